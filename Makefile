@@ -1,0 +1,46 @@
+PYTHON ?= python3
+BIN := .venv/bin
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+# Labs mostly wait for Slurm, so more of them than cores can run at once.
+TEST_LABS ?= 3
+PYTEST := $(BIN)/pytest -n $(TEST_LABS) --dist load --maxschedchunk 1 --durations 10
+PIP := $(BIN)/python -m pip install --quiet --no-compile
+
+.PHONY: lab setup host lint test test-all pins
+
+lab: setup
+	$(BIN)/ansible-playbook lab.yml $(ARGS)
+
+setup: .venv/installed
+
+test: lint
+	$(PYTEST) -m "not slow"
+
+test-all: lint
+	$(PYTEST)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/ansible-lint --offline
+	$(BIN)/shellcheck .ci/run scripts/* roles/image/files/bin/* roles/image/files/*-* scenarios/*/*.sh
+
+host:
+	@sh scripts/prepare-host $(PYTHON)
+
+.venv/installed: pyproject.toml requirements/run.txt | host
+	$(PYTHON) -m venv .venv
+	$(PIP) -r requirements/run.txt
+	$(PIP) --no-deps -e .
+	touch $@
+
+.venv/installed-dev: requirements/dev.txt .venv/installed
+	$(PIP) -r requirements/dev.txt
+	touch $@
+
+# For maintainers; needs uv.
+PIN := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+pins:
+	$(PIN) pyproject.toml --extra ssh -c requirements/limits.txt -o requirements/run.txt
+	$(PIN) pyproject.toml --extra dev -c requirements/run.txt -o requirements/dev.txt

@@ -1,0 +1,2 @@
+---
+plugin: slurmlab_containers

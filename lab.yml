@@ -1,0 +1,56 @@
+---
+- name: Verify what Slurm does
+  hosts: localhost
+  gather_facts: false
+  tasks:
+    - name: Run the stages
+      block:
+        - name: Check the variables and the host
+          ansible.builtin.import_role:
+            name: preflight
+          vars:
+            preflight_playbook: lab
+
+        - name: Claim the name, and replace a lab that a dead run left
+          lab_claim:
+            to: start afresh
+          register: claimed
+
+        - name: Clear the last run's results
+          lab_report:
+            step: begin
+
+        - name: Build the image
+          ansible.builtin.import_role:
+            name: image
+
+        - name: Start the containers
+          ansible.builtin.import_role:
+            name: cluster
+          vars:
+            cluster_image: "{{ image_built.tag }}"
+
+        - name: Run the checks, scenario by scenario
+          ansible.builtin.import_role:
+            name: verify
+
+      rescue:
+        - name: Stop, since the lab is not this run's to change
+          ansible.builtin.fail:
+            msg: "{{ ansible_failed_result.msg }}"
+          when: ansible_failed_result.refused | default(false)
+
+        - name: Record why the run stopped
+          lab_report:
+            step: stopped
+            because: "{{ ansible_failed_result.msg }}"
+
+      always:
+        - name: Remove the lab, or keep it
+          lab_claim:
+            to: "{{ 'keep' if preflight_variables.keep else 'remove' }}"
+          when: claimed is defined and claimed is succeeded
+
+    - name: Give the verdict
+      lab_report:
+        step: verdict

@@ -1,0 +1,10 @@
+---
+- name: Say what this host lacks
+  hosts: localhost
+  gather_facts: false
+  tasks:
+    - name: Check the variables and the host
+      ansible.builtin.import_role:
+        name: preflight
+      vars:
+        preflight_playbook: doctor

@@ -1,0 +1,28 @@
+---
+- name: Start a lab, and leave it running
+  hosts: localhost
+  gather_facts: false
+  tasks:
+    - name: Check the variables and the host
+      ansible.builtin.import_role:
+        name: preflight
+      vars:
+        preflight_playbook: up
+
+    - name: Claim the name
+      lab_claim:
+        to: keep
+
+    - name: Build the image
+      ansible.builtin.import_role:
+        name: image
+
+    - name: Start the containers
+      ansible.builtin.import_role:
+        name: cluster
+      vars:
+        cluster_image: "{{ image_built.tag }}"
+
+    - name: Apply the scenario
+      ansible.builtin.import_role:
+        name: scenario

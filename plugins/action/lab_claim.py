@@ -1,0 +1,26 @@
+"""Locks the lab's name for this run. `to` is what the run means to do with the lab."""
+
+from typing import Any
+
+from slurmlab.action import LabAction
+from slurmlab.inputs.variables import Variables
+from slurmlab.lab import doctor
+from slurmlab.lab.claims import Claim
+
+
+class ActionModule(LabAction):
+    def perform(self, variables: Variables, **arguments: Any) -> dict[str, Any]:
+        doctor.require_engine()
+        claim = Claim(variables.name, self.playbook_pid)
+        match arguments["to"]:
+            case "start afresh":
+                return {"changed": claim.start_afresh()}
+            case "remove":
+                return {"changed": claim.remove()}
+            case "keep":
+                claim.keep()
+            case "use":
+                claim.require_lab()
+            case other:
+                raise ValueError(other)
+        return {}

@@ -1,0 +1,17 @@
+"""The compute nodes to start with: those that the lab has, or else those that it will need."""
+
+from typing import Any
+
+from slurmlab.action import LabAction
+from slurmlab.inputs.variables import DEFAULT_NODES, Variables
+from slurmlab.lab.cluster import Lab
+from slurmlab.scenarios import catalog
+from slurmlab.scenarios.plan import node_names
+from slurmlab.scenarios.scenario import read_scenario
+
+
+class ActionModule(LabAction):
+    def perform(self, variables: Variables, **arguments: Any) -> dict[str, Any]:
+        scenario = read_scenario(catalog.find(variables.scenario))
+        needed = node_names(scenario, variables.nodes or DEFAULT_NODES)
+        return {"nodes": Lab(variables.name).nodes or needed}

@@ -1,0 +1,21 @@
+"""Checks the lab_* variables, and the scenarios that they name, before anything is changed."""
+
+from typing import Any
+
+from slurmlab.action import LabAction
+from slurmlab.inputs.variables import Variables
+from slurmlab.scenarios import catalog
+from slurmlab.scenarios.plan import make_plan
+from slurmlab.scenarios.scenario import read_scenario
+
+
+class ActionModule(LabAction):
+    def perform(self, variables: Variables, **arguments: Any) -> dict[str, Any]:
+        if arguments["playbook"] == "down":
+            variables.check_names("down")
+            return {}
+        variables.check(arguments["playbook"])
+        first = read_scenario(catalog.find(variables.scenario))
+        for scenario in (first, *map(read_scenario, catalog.select(variables.scenarios).values())):
+            make_plan(scenario, variables.slurm_conf, 1, variables.slurm.release)
+        return {"name": variables.name, "keep": variables.keep}

@@ -1,0 +1,36 @@
+"""The containers of the running lab that lab_name names, grouped by role."""
+
+from typing import Any
+
+from ansible.plugins.inventory import BaseInventoryPlugin
+from ansible.utils.vars import load_extra_vars
+
+from slurmlab.errors import LabError
+from slurmlab.inputs.variables import Variables
+from slurmlab.lab.cluster import Lab
+from slurmlab.lab.daemons import BY_ROLE
+
+DOCUMENTATION = """
+name: slurmlab_containers
+short_description: The containers of a running lab
+description: Groups them as controller, database, login and compute, all within lab.
+"""
+
+
+class InventoryModule(BaseInventoryPlugin):
+    NAME = "slurmlab_containers"
+
+    def parse(self, inventory: Any, loader: Any, path: Any, cache: bool = True) -> None:
+        super().parse(inventory, loader, path, cache)
+        inventory.add_group("lab")
+        inventory.set_variable("lab", "ansible_connection", "community.docker.docker")
+        inventory.set_variable("lab", "ansible_python_interpreter", "/usr/bin/python3")
+        for role in BY_ROLE:
+            inventory.add_child("lab", inventory.add_group(role))
+        try:
+            members = Lab(Variables(load_extra_vars(loader)).name).members()
+        except LabError:
+            return  # The playbooks name the trouble, with its remedy.
+        for member in members.values():
+            if member.running:
+                inventory.add_host(member.container, group=member.role)

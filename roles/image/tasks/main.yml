@@ -1,0 +1,4 @@
+---
+- name: Build the image, unless its inputs are unchanged
+  lab_image:
+  register: image_built

@@ -1,0 +1,3 @@
+---
+description: The lab's defaults, with one partition and no scripts.
+nodes: 2

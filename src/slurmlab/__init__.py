@@ -1,0 +1,1 @@
+"""A real multi-node Slurm in containers, and checks of what it does."""

@@ -1,0 +1,1 @@
+"""The pytest side: fixtures, outcomes and evidence."""

@@ -1,0 +1,76 @@
+"""Everything that one check works with, and putting the cluster back afterwards."""
+
+import contextlib
+import secrets
+
+from slurmlab.checking.expectations import Expectations
+from slurmlab.controls.gates import Gate
+from slurmlab.controls.hooks import HOOKS, Hook
+from slurmlab.errors import Contradiction, LabError
+from slurmlab.lab import daemons
+from slurmlab.lab.cluster import Lab
+from slurmlab.releases import Release
+from slurmlab.slurm.client import Slurm
+from slurmlab.slurm.commands import Commands
+from slurmlab.slurm.records import NodeRecord
+from slurmlab.slurm.watch import WAIT_SECONDS, Watch
+
+
+class Bench:
+    def __init__(self, lab: Lab, release: Release) -> None:
+        self.lab = lab
+        self.expected = Expectations(release)
+        self._nodes = lab.nodes
+        self._root = lab.shell("login")
+        self._folder = f"/lab/check-{secrets.token_hex(4)}"
+        # Callbacks that undo what the check did, run last to first.
+        self.undo = contextlib.ExitStack()
+        self.watch = Watch(Commands(self._root), self.require_health)
+
+    def prepare(self) -> bool:
+        """Returns whether the cluster is as a check may expect: nothing queued, all idle."""
+        self._root.must(f"rm -rf {HOOKS} && install -d -m 1777 {self._folder}")
+        is_busy = any(not job.is_final for job in self.watch.observer.job_records())
+        return not is_busy and not any(it.drained or it.down for it in self._look_at_nodes())
+
+    def _look_at_nodes(self) -> list[NodeRecord]:
+        return list(self.watch.look_at_nodes().values())
+
+    def slurm(self, user: str) -> Slurm:
+        return Slurm(self.lab.shell("login", user), self.watch, self._folder)
+
+    def gate(self) -> Gate:
+        return Gate(self._root, self.watch.history, self._folder)
+
+    def hook(self, key: str) -> Hook:
+        return Hook(key, self._root, self.watch)
+
+    def require_health(self) -> None:
+        found = daemons.casualties(self.lab, self._nodes)
+        description = "\n".join(casualty.description for casualty in found)
+        if found and all(casualty.slurm_crashed for casualty in found):
+            raise Contradiction(f"Slurm crashed: {description}")
+        if found:
+            raise LabError(f"the lab broke: {description}")
+
+    def clean_up(self) -> None:
+        self.undo.close()
+        self._root.must(f"rm -rf {HOOKS}")
+        self.require_health()
+        admin = self.slurm("root")
+
+        def is_clean() -> bool:
+            jobs = self.watch.observer.job_records()
+            unfinished = {job.array_id or job.id for job in jobs if not job.is_final}
+            if unfinished:
+                # The queue was empty when the check began, and the run holds the lab's lock.
+                admin.run("scancel", *unfinished)
+                return False
+            nodes = self._look_at_nodes()
+            for node in nodes:
+                if node.drained or node.down:
+                    admin.run("scontrol", "update", f"NodeName={node.name}", "State=RESUME")
+            return all(node.idle for node in nodes)
+
+        self.watch.until("the cluster did not become idle again", is_clean, WAIT_SECONDS)
+        self._root.must(["rm", "-rf", self._folder])

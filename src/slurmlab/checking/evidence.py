@@ -1,0 +1,43 @@
+"""What is kept of a check that did not pass."""
+
+import contextlib
+import io
+import tarfile
+from collections.abc import Iterator
+
+import docker.errors
+
+from slurmlab.errors import LabError
+from slurmlab.lab.cluster import Lab
+from slurmlab.lab.daemons import LOG_DIR
+from slurmlab.lab.engine import engine
+from slurmlab.scenarios.plan import CONFIG_DIR
+
+MOST_BYTES_OF_A_FILE = 1024 * 1024
+QUERIES = {
+    "jobs.txt": "scontrol --all --details show job",
+    "nodes.txt": "scontrol --all show node",
+    "partitions.txt": "scontrol --all show partition",
+    "show-config.txt": "scontrol show config",
+    "accounting.txt": "sacct -aDPS now-1hour -o JobID,JobName,State,ExitCode,NodeList,Start,End",
+    "job-output.txt": "tail -n 100 /lab/check-*/job-*/output /dev/null",
+}
+
+
+def gather(lab: Lab) -> Iterator[tuple[str, bytes]]:
+    """As much as can still be had. Neither the munge key nor slurmdbd.conf is among it."""
+    for name, folder in (("logs", LOG_DIR), ("config", CONFIG_DIR)):
+        with contextlib.suppress(LabError, docker.errors.DockerException):
+            yield from ((f"{name}/{path}", content) for path, content in _files(lab, folder))
+    for name, query in QUERIES.items():
+        with contextlib.suppress(LabError):
+            yield name, lab.shell("login").run(query, timeout=5).output.encode() + b"\n"
+
+
+def _files(lab: Lab, folder: str) -> Iterator[tuple[str, bytes]]:
+    """Through the engine, which can read a stopped container too."""
+    chunks, _ = engine().api.get_archive(lab.member("ctl").id, folder)
+    with tarfile.open(fileobj=io.BytesIO(b"".join(chunks))) as archive:
+        for entry in archive:
+            if entry.isfile() and entry.size and (file := archive.extractfile(entry)):
+                yield entry.name.partition("/")[2], file.read()[-MOST_BYTES_OF_A_FILE:]

@@ -1,0 +1,114 @@
+"""The fixtures that checks are written with. docs/checks.md describes them.
+
+Imports wait until a fixture is used, since pytest loads this file in every project
+that has slurmlab installed.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+import pytest
+
+if TYPE_CHECKING:
+    from slurmlab.checking.bench import Bench
+    from slurmlab.checking.expectations import Expectations
+    from slurmlab.checking.hosts import Hosts
+    from slurmlab.checking.session import LabSession
+    from slurmlab.controls.gates import Gate
+    from slurmlab.controls.hooks import Hook
+    from slurmlab.scenarios.scenario import Scenario
+    from slurmlab.slurm.client import Slurm
+
+SESSION: pytest.StashKey[LabSession] = pytest.StashKey()
+BENCH: pytest.StashKey[Bench] = pytest.StashKey()
+
+
+def session_of(config: pytest.Config) -> LabSession:
+    from slurmlab.checking.plugin import variables_of
+    from slurmlab.checking.session import LabSession
+
+    if SESSION not in config.stash:
+        config.stash[SESSION] = LabSession(variables_of(config))
+        config.add_cleanup(config.stash[SESSION].close)
+    return config.stash[SESSION]
+
+
+@pytest.fixture
+def scenario(request: pytest.FixtureRequest) -> Scenario:
+    """The scenario that this check runs in."""
+    from slurmlab.checking.selection import folder_of
+    from slurmlab.scenarios.scenario import read_scenario
+
+    return read_scenario(folder_of(request.node, session_of(request.config).variables))
+
+
+@pytest.fixture
+def lab_bench(request: pytest.FixtureRequest, scenario: Scenario) -> Iterator[Bench]:
+    """A clean cluster in the check's scenario. The other fixtures are views of it."""
+    with session_of(request.config).bench(scenario) as bench:
+        request.node.stash[BENCH] = bench
+        yield bench
+
+
+@pytest.fixture
+def slurm(lab_bench: Bench) -> Slurm:
+    """Slurm as alice, an ordinary user, sees it from the login node."""
+    return lab_bench.slurm("alice")
+
+
+@pytest.fixture
+def slurm_as(lab_bench: Bench) -> Callable[[str], Slurm]:
+    """The same for another user: `slurm_as("bob")`."""
+    return lab_bench.slurm
+
+
+@pytest.fixture
+def admin(lab_bench: Bench) -> Slurm:
+    """The same for root."""
+    return lab_bench.slurm("root")
+
+
+@pytest.fixture
+def gate(lab_bench: Bench) -> Gate:
+    """Holds a script that runs `gate.wait` until `gate.open()`."""
+    return lab_bench.gate()
+
+
+@pytest.fixture
+def new_gate(lab_bench: Bench) -> Callable[[], Gate]:
+    """Makes further gates."""
+    return lab_bench.gate
+
+
+@pytest.fixture
+def prolog(lab_bench: Bench) -> Hook:
+    """Makes the nodes' Prolog fail or block."""
+    return lab_bench.hook("Prolog")
+
+
+@pytest.fixture
+def epilog(lab_bench: Bench) -> Hook:
+    """Makes the nodes' Epilog fail or block."""
+    return lab_bench.hook("Epilog")
+
+
+@pytest.fixture
+def controller_prolog(lab_bench: Bench) -> Hook:
+    """Makes PrologSlurmctld fail or block."""
+    return lab_bench.hook("PrologSlurmctld")
+
+
+@pytest.fixture
+def hosts(lab_bench: Bench) -> Hosts:
+    """The containers as testinfra hosts, by name."""
+    from slurmlab.checking.hosts import Hosts
+
+    return Hosts(lab_bench.lab)
+
+
+@pytest.fixture
+def expected(lab_bench: Bench) -> Expectations:
+    """What this release should do, from verify/expectations.yml."""
+    return lab_bench.expected

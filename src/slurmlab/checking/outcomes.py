@@ -1,0 +1,48 @@
+"""Turns what pytest saw of a check into its outcome."""
+
+import re
+import traceback
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from slurmlab.errors import Contradiction, LabError
+from slurmlab.results.model import Outcome
+
+
+def judge(report: pytest.TestReport, call: pytest.CallInfo[Any]) -> tuple[Outcome, str]:
+    error = call.excinfo.value if call.excinfo else None
+    if report.skipped:
+        why = getattr(report, "wasxfail", None)
+        if why is not None:
+            return "skipped", f"expected to fail: {why}"
+        return "skipped", str(error) or "skipped without a reason"
+    if report.passed:
+        return "passed", ""
+    if error is None:
+        return "failed", str(report.longrepr)
+    if isinstance(error, LabError):
+        return "inconclusive", str(error)
+    if call.when != "call":
+        stage = "preparing for" if call.when == "setup" else "cleaning up after"
+        return "inconclusive", f"while {stage} the check: {_describe(error)}"
+    if isinstance(error, Contradiction):
+        return "failed", str(error)
+    if isinstance(error, AssertionError | pytest.fail.Exception):
+        return "failed", f"{_plain(error)}\n  {_place(error)}"
+    return "inconclusive", f"the check itself broke: {_describe(error)}\n  {_place(error)}"
+
+
+def _describe(error: BaseException) -> str:
+    return str(error) if isinstance(error, Contradiction) else f"{type(error).__name__}: {error}"
+
+
+def _plain(error: BaseException) -> str:
+    text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
+    return "\n".join(line for line in text.splitlines() if line.strip() and "Use -v" not in line)
+
+
+def _place(error: BaseException) -> str:
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"at {Path(frame.filename).name}:{frame.lineno}: {frame.line}"

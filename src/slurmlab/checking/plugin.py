@@ -1,0 +1,67 @@
+"""The pytest plugin's entry point. It imports the rest only in a run that uses a lab."""
+
+from typing import TYPE_CHECKING
+
+import pytest
+
+if TYPE_CHECKING:
+    from slurmlab.inputs.variables import Variables
+
+pytest_plugins = ["slurmlab.checking.fixtures"]
+
+OPTIONS = {
+    "name": "the lab to use; one is started and removed if none of this name is running",
+    "slurm": "the Slurm to start a lab with",
+    "base": "the base image to build on",
+    "nodes": "the number of compute nodes",
+    "scenarios": "names, globs or folders of the scenarios to check, with commas",
+    "slurm-conf": "a file of settings to lay over every scenario, or {Key: value}",
+    "expect": "judge by this release's expectations",
+    "report-dir": "where results go; giving it turns the verdict on for any checks",
+}
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("slurmlab")
+    for option, meaning in OPTIONS.items():
+        group.addoption(f"--lab-{option}", help=meaning)
+    group.addoption("--lab-keep", action="store_const", const="yes", help="leave the lab running")
+    group.addoption("--lab-shuffle", metavar="SEED", help="run the checks in a random order")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "scenario(*names): the scenarios that a check runs in")
+    if config.getoption("lab_report_dir"):
+        give_verdict(config)
+
+
+def give_verdict(config: pytest.Config) -> None:
+    """Makes every test of this run a check: it gets a lab, an outcome and a place in the result."""
+    from slurmlab.checking.verdict import Verdict
+
+    if not config.pluginmanager.has_plugin("slurmlab-verdict"):
+        config.pluginmanager.register(Verdict(config), "slurmlab-verdict")
+
+
+def variables_of(config: pytest.Config) -> "Variables":
+    from slurmlab.errors import InputError
+    from slurmlab.inputs.variables import Variables
+
+    names = [f"lab_{option.replace('-', '_')}" for option in (*OPTIONS, "keep")]
+    variables = Variables({it: value for it in names if (value := config.getoption(it))})
+    try:
+        variables.check()
+    except InputError as error:
+        raise pytest.UsageError(str(error)) from None
+    return variables
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    marker = metafunc.definition.get_closest_marker("scenario")
+    if marker and (len(marker.args) > 1 or "*" in "".join(map(str, marker.args))):
+        from slurmlab.checking.selection import expand
+
+        if "scenario" not in metafunc.fixturenames:
+            metafunc.fixturenames.append("scenario")
+        names = expand(marker.args, variables_of(metafunc.config))
+        metafunc.parametrize("scenario", names, indirect=True)

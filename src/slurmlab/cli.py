@@ -1,0 +1,67 @@
+"""The slurmlab command."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import NoReturn
+
+from slurmlab import playbooks
+from slurmlab.errors import LabError
+
+PLAYBOOKS = {
+    "run": ("lab", "build, start, run the checks, report, and remove the lab"),
+    "up": ("up", "start a lab and leave it running"),
+    "scenario": ("scenario", "switch a running lab to lab_scenario"),
+    "down": ("down", "remove a lab"),
+    "doctor": ("doctor", "say what this host lacks, and the remedy"),
+}
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="slurmlab", description="Find out what Slurm really does, on a cluster in containers."
+    )
+    parser.add_argument("--version", action="version", version=version("slurmlab"))
+    verbs = parser.add_subparsers(dest="verb", required=True, metavar="VERB")
+    for verb, (_, meaning) in PLAYBOOKS.items():
+        passes = "Options go to ansible-playbook, such as -e lab_slurm=22.05."
+        verbs.add_parser(verb, help=meaning, description=meaning, epilog=passes)
+    shell = verbs.add_parser("shell", help="open a shell in a running lab, or run one command")
+    shell.add_argument("--name", default="lab", metavar="LAB")
+    shell.add_argument("--host", default="login", help="login (default), ctl, db, n1, n2, ...")
+    shell.add_argument("--user", default="alice", help="alice (default), bob or root")
+    shell.add_argument("command", nargs="*", metavar="-- COMMAND")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = _parser()
+    options, rest = parser.parse_known_args(argv)
+    if options.verb in PLAYBOOKS:
+        _play(PLAYBOOKS[options.verb][0], rest)
+    if rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    try:
+        _shell(options)
+    except LabError as error:
+        print(f"slurmlab: {error}", file=sys.stderr)
+        return 2
+
+
+def _play(playbook: str, options: list[str]) -> NoReturn:
+    argv = [*playbooks.ANSIBLE_PLAYBOOK, str(playbooks.path_of(playbook)), *options]
+    os.execve(argv[0], argv, os.environ | playbooks.environment())
+
+
+def _shell(options: argparse.Namespace) -> NoReturn:
+    from slurmlab.lab import doctor
+    from slurmlab.lab.cluster import Lab
+
+    doctor.require_engine()
+    container = Lab(options.name).member(options.host).id
+    terminal = ["--tty"] if sys.stdin.isatty() and sys.stdout.isatty() else []
+    at_home = ["sh", "-c", 'cd 2>/dev/null; exec "$@"', "sh", *(options.command or ["bash", "-l"])]
+    docker = ["docker", "exec", "--interactive", *terminal, f"--user={options.user}"]
+    os.execvp("docker", [*docker, container, *at_home])

@@ -1,0 +1,1 @@
+"""Gates, hooks and faults: ways to put a cluster into a state, and keep it there."""

@@ -1,0 +1,28 @@
+"""A gate holds a job's script until the check opens it."""
+
+import secrets
+import shlex
+
+from slurmlab.slurm.history import History
+from slurmlab.transport import Shell
+
+
+class Gate:
+    def __init__(self, shell: Shell, history: History, folder: str) -> None:
+        self._shell = shell
+        self._history = history
+        self._latch = shlex.quote(f"{folder}/gate-{secrets.token_hex(4)}")
+
+    @property
+    def wait(self) -> str:
+        """A line of bash that returns once the gate is open."""
+        is_open = f'[ -e {self._latch} ] || [ -e {self._latch}-"${{SLURM_ARRAY_TASK_ID-}}" ]'
+        # Reading from a silent pipe pauses without a process, which matters for 64 tasks.
+        return f"until {is_open}; do read -rt 0.1 -u 9 || :; done 9<> <(:)"
+
+    def open(self, *tasks: int) -> None:
+        """Opens it for good: for everyone, or for these tasks of an array."""
+        which = f" for task {', '.join(map(str, tasks))}" if tasks else ""
+        self._history.mark("gate", f"gate opened{which}")
+        latches = [f"{self._latch}-{task}" for task in tasks] or [self._latch]
+        self._shell.must(f"touch {' '.join(latches)}")

@@ -1,0 +1,50 @@
+"""Steers a scenario's Prolog or Epilog, where it runs the lab's `lab-hook`."""
+
+from slurmlab.slurm.history import History
+from slurmlab.slurm.job import Job
+from slurmlab.slurm.watch import Watch
+from slurmlab.transport import Shell
+
+HOOKS = "/lab/hooks"
+# The value of SLURM_SCRIPT_CONTEXT under each key of slurm.conf.
+CONTEXTS = {
+    "Prolog": "prolog_slurmd",
+    "Epilog": "epilog_slurmd",
+    "PrologSlurmctld": "prolog_slurmctld",
+    "EpilogSlurmctld": "epilog_slurmctld",
+}
+
+
+class Hook:
+    def __init__(self, key: str, root_shell: Shell, watch: Watch) -> None:
+        self._key = key
+        self._shell = root_shell
+        self._history: History = watch.history
+        self._orders = f"{HOOKS}/{CONTEXTS[key]}"
+        # Not sticky: the hook runs as root on nodes and as slurm on the controller.
+        root_shell.must(["install", "-d", "-m", "777", self._orders])
+
+    def fail(self, attempts: int = 1) -> None:
+        """Makes it exit 1 on the first `attempts` runs for each job."""
+        self._history.mark("fault", f"{self._key} set to fail")
+        self._shell.must(f"echo {attempts:d} >{self._orders}/failures")
+
+    def hold(self) -> None:
+        """Makes it block for the next job that it runs for, until `release`."""
+        self._history.mark("gate", f"{self._key} set to hold")
+        self._shell.must(f"rm -f {self._orders}/held; touch {self._orders}/hold")
+
+    def release(self) -> None:
+        self._history.mark("gate", f"{self._key} released")
+        self._shell.must(f"rm -f {self._orders}/hold")
+
+    def wait_until_holding(self, job: Job) -> None:
+        def is_held() -> bool:
+            return self._shell.run(f"readlink {self._orders}/held").stdout.strip() == str(job.id)
+
+        job.wait_until(f"get held in its {self._key}", lambda _: is_held())
+
+    def hosts(self, job: Job) -> list[str]:
+        """Where it has run for this job, in order."""
+        runs = map(str.split, self._shell.run(f"cat {self._orders}/runs").stdout.splitlines())
+        return [host for job_id, host in runs if job_id == str(job.id)]

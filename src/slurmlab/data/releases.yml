@@ -1,0 +1,22 @@
+---
+# What differs between releases for setting a lab up. What they should do in a check
+# is in verify/expectations.yml. Below `packaged`, a key is the release in which a value begins.
+
+# The values of lab_slurm, and the Debian suite that holds each.
+packaged:
+  "22.05": {suite: bookworm}
+  "26.05": {suite: forky}
+
+# An unprivileged container can't write to cgroups, and on a cgroup v2 host slurmd would try.
+cgroup_conf:
+  "20.11": ""
+  "21.08": CgroupPlugin=cgroup/v1
+  "24.05": CgroupPlugin=disabled
+
+# A requeued job waits until its old credential has expired: two minutes, unless shortened.
+slurm_conf:
+  "20.11":
+    AuthInfo: [cred_expire=5]
+  "25.11":
+    AuthInfo: [cred_expire=20]
+    SchedulerParameters: [requeue_delay=0]

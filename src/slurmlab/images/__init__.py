@@ -1,0 +1,1 @@
+"""Building the image that every host of a lab runs."""

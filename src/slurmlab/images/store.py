@@ -1,0 +1,54 @@
+"""Images named by a digest of their inputs, each made once."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from pathlib import Path
+
+import docker.errors
+import filelock
+from docker.models.images import Image
+
+from slurmlab.lab.engine import engine
+from slurmlab.paths import user_cache
+from slurmlab.processes import Say
+
+
+def digest(*inputs: object) -> str:
+    return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()
+
+
+def folder_digest(folder: Path) -> str:
+    entries = {}
+    for path in folder.rglob("*"):
+        if path.is_file():
+            with path.open("rb") as file:
+                content = hashlib.file_digest(file, "sha256").hexdigest()
+            entries[path.relative_to(folder).as_posix()] = content
+    return digest(entries)
+
+
+def find(reference: str) -> Image | None:
+    try:
+        return engine().images.get(reference)
+    except docker.errors.ImageNotFound:
+        return None
+
+
+def make_once(tag: str, make: Callable[[], None], say: Say) -> bool:
+    """`make` must set the tag as its last step. Returns whether it had to run."""
+    if find(tag):
+        return False
+    lock = filelock.FileLock(user_cache() / "locks" / f"image-{digest(tag)[:16]}")
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout:
+        say(f"Waiting for another run to finish {tag} ...")
+        lock.acquire()
+    try:
+        if find(tag):
+            return False
+        make()
+        return True
+    finally:
+        lock.release()

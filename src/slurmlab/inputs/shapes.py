@@ -1,0 +1,70 @@
+"""Checks the shape of what was read. `where` names the file and key for the message."""
+
+import re
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from slurmlab.errors import InputError, unknown
+
+
+def mapping(value: object, where: str) -> dict[str, Any]:
+    """A mapping whose keys differ by more than letter case. Nothing counts as empty."""
+    if value is None:
+        return {}
+    if not isinstance(value, Mapping):
+        raise InputError(f"{where}: expected lines of 'key: value', found {_describe(value)}")
+    seen: dict[str, str] = {}
+    for key in map(str, value):
+        if seen.setdefault(key.lower(), key) != key:
+            raise InputError(f"{where}: {seen[key.lower()]} is given twice, also as {key}")
+    return {str(key): item for key, item in value.items()}
+
+
+def record(value: object, keys: Collection[str], where: str) -> dict[str, Any]:
+    """A mapping with only the given keys, in any letter case."""
+    fields = mapping(value, where)
+    for key in fields:
+        if key.lower() not in keys:
+            raise InputError(f"{where}: {unknown('key', key, keys)}")
+    return {key.lower(): item for key, item in fields.items()}
+
+
+def text(value: object, where: str) -> str:
+    if not isinstance(value, str):
+        raise InputError(f"{where}: expected text, found {_describe(value)}")
+    return str(value)
+
+
+def texts(value: object, where: str) -> list[str]:
+    """A list of texts, or one text with commas."""
+    if value is None:
+        return []
+    items = value if isinstance(value, list | tuple) else text(value, where).split(",")
+    return [word for item in items if (word := text(item, where).strip())]
+
+
+def count(value: object, lowest: int, highest: int, where: str) -> int:
+    digits = str(value).strip()
+    if not re.fullmatch(r"[0-9]{1,9}", digits) or not lowest <= int(digits) <= highest:
+        raise InputError(f"{where}: expected a number from {lowest} to {highest}, found {value!r}")
+    return int(digits)
+
+
+def flag(value: object, where: str) -> bool:
+    word = str(value).strip().lower()
+    if word not in {"true", "yes", "on", "1", "false", "no", "off", "0"}:
+        raise InputError(f"{where}: expected true or false, found {value!r}")
+    return word in {"true", "yes", "on", "1"}
+
+
+def name(value: object, where: str) -> str:
+    word = text(value, where)
+    if not re.fullmatch(r"\w[\w.-]{0,63}", word, re.ASCII):
+        raise InputError(f"{where}: {word!r} is not a name: use letters, digits, '_', '.' and '-'")
+    return word
+
+
+def _describe(value: object) -> str:
+    if isinstance(value, Mapping | list):
+        return "a list" if isinstance(value, list) else "a mapping"
+    return "nothing" if value is None else repr(value)[:80]

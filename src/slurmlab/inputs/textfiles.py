@@ -1,0 +1,31 @@
+"""Reads users' files as people save them."""
+
+import codecs
+from pathlib import Path
+
+from slurmlab.errors import InputError
+
+MAX_FILE_BYTES = 1024 * 1024
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    if len(content) > MAX_FILE_BYTES:
+        raise InputError(f"{path}: larger than the limit of 1 MiB")
+    return content
+
+
+def read_text(path: Path) -> str:
+    try:
+        return unix_text(read_bytes(path)).decode()
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: not UTF-8 at byte {error.start}. Save it as UTF-8.") from None
+
+
+def unix_text(content: bytes) -> bytes:
+    """Without the BOM and carriage returns that break a #! line."""
+    return content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")

@@ -1,0 +1,151 @@
+"""The lab_* variables, checked once for playbooks and pytest alike."""
+
+import re
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from slurmlab.errors import InputError, unknown
+from slurmlab.images.sources import Source, parse_source
+from slurmlab.inputs import shapes, textyaml
+from slurmlab.paths import ROOT
+from slurmlab.releases import Release
+from slurmlab.scenarios.scenario import MAX_NODES
+from slurmlab.scenarios.settings import Layer, read_layer
+
+PREFIXES = ("lab_", "site_")
+KNOWN = (
+    "lab_base",
+    "lab_checks",
+    "lab_expect",
+    "lab_keep",
+    "lab_name",
+    "lab_nodes",
+    "lab_pytest_args",
+    "lab_report_dir",
+    "lab_scenario",
+    "lab_scenarios",
+    "lab_slurm",
+    "lab_slurm_conf",
+)
+# One letter apart. Ignoring either would run something other than what was asked for.
+MIX_UPS = {
+    ("lab", "lab_scenario"): "Choose with lab_scenarios.",
+    ("up", "lab_scenarios"): "Choose one with lab_scenario.",
+    ("scenario", "lab_scenarios"): "Choose one with lab_scenario.",
+}
+DEFAULT_NODES = 2
+
+
+@dataclass(frozen=True)
+class Variables:
+    """Each is read when asked for, so a bad one need not stop a run from saying so."""
+
+    given: Mapping[str, object]
+
+    def check(self, playbook: str = "") -> None:
+        self.check_names(playbook)
+        for variable in self.given:
+            getattr(self, variable.removeprefix("lab_"))
+
+    def check_names(self, playbook: str) -> None:
+        for variable in self.given:
+            if variable not in KNOWN:
+                raise InputError(unknown("variable", variable, KNOWN))
+            if mix_up := MIX_UPS.get((playbook, variable)):
+                raise InputError(f"{playbook}.yml does not use {variable}. {mix_up}")
+
+    def _text(self, variable: str, default: str = "") -> str:
+        value = self.given.get(variable)
+        if value is None or value == "":
+            return default
+        return str(value) if type(value) is int else shapes.text(value, variable).strip()
+
+    def _version(self, variable: str) -> str:
+        value = self.given.get(variable)
+        return f"{value:.2f}" if isinstance(value, float) else self._text(variable)
+
+    @property
+    def name(self) -> str:
+        name = self._text("lab_name", "lab")
+        if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,39}", name):
+            raise InputError(
+                f"lab_name: {name!r} can't name a Compose project. "
+                "Use up to 40 small letters, digits, '-' and '_', starting with no sign."
+            )
+        return name
+
+    @property
+    def slurm(self) -> Source:
+        return parse_source(self._version("lab_slurm"))
+
+    @property
+    def base(self) -> str:
+        return self._text("lab_base")
+
+    @property
+    def expect(self) -> Release | None:
+        version = self._version("lab_expect")
+        try:
+            return Release.parse(version) if version else None
+        except InputError as error:
+            raise InputError(f"lab_expect: {error}") from None
+
+    @property
+    def nodes(self) -> int | None:
+        value = self.given.get("lab_nodes")
+        return None if value is None else shapes.count(value, 1, MAX_NODES, "lab_nodes")
+
+    @property
+    def keep(self) -> bool:
+        return shapes.flag(self.given.get("lab_keep", False), "lab_keep")
+
+    @property
+    def scenario(self) -> str:
+        return self._text("lab_scenario", "plain")
+
+    @property
+    def scenarios(self) -> list[str]:
+        return shapes.texts(self.given.get("lab_scenarios"), "lab_scenarios")
+
+    @property
+    def report_dir(self) -> Path:
+        return _path(self._text("lab_report_dir", f"reports/{self.name}"))
+
+    @property
+    def checks(self) -> list[Path]:
+        chosen = []
+        for entry in shapes.texts(self.given.get("lab_checks"), "lab_checks") or ["verify"]:
+            # `verify` means the lab's own checks from any folder.
+            places = [_path(entry), ROOT / entry]
+            found = [place for place in places if Path(str(place).partition("::")[0]).exists()]
+            if not found:
+                raise InputError(f"lab_checks: {places[0]} does not exist")
+            chosen.append(found[0])
+        return chosen
+
+    @property
+    def pytest_args(self) -> list[str]:
+        value = self.given.get("lab_pytest_args")
+        if isinstance(value, list):
+            return [str(word) for word in value]
+        try:
+            return shlex.split(self._text("lab_pytest_args"))
+        except ValueError as error:
+            raise InputError(f"lab_pytest_args: {error}") from None
+
+    @property
+    def slurm_conf(self) -> Layer:
+        value, source = self.given.get("lab_slurm_conf") or None, "lab_slurm_conf"
+        if isinstance(value, str):
+            if value.lstrip().startswith("{"):
+                value = textyaml.parse(value, source)
+            else:
+                source = str(_path(value))
+                value = textyaml.load(Path(source))
+        return read_layer(value, source)
+
+
+def _path(text: str) -> Path:
+    return Path(text).expanduser().absolute()

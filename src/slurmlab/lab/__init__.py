@@ -1,0 +1,1 @@
+"""The containers of one lab: claiming, starting, configuring and removing them."""

@@ -1,0 +1,56 @@
+"""Decides whether a run may have a lab's name."""
+
+from pathlib import Path
+
+from slurmlab.errors import LabError, Refused
+from slurmlab.lab import locks, resources
+from slurmlab.lab.engine import engine
+from slurmlab.paths import project_cache
+
+
+class Claim:
+    """A run's hold on a name, for as long as process `pid` lives.
+
+    A lab may be replaced only while it is marked as disposable. So if the mark is lost,
+    the worst that follows is a refusal.
+    """
+
+    def __init__(self, lab: str, pid: int) -> None:
+        self._lab = lab
+        self.works_for_outer_run = not locks.acquire(f"The lab {lab}", pid)
+        self.exists = bool(resources.owned(lab))
+
+    @property
+    def _mark(self) -> Path:
+        engine_id = str(engine().info()["ID"]).replace(":", "")[:16]
+        return project_cache() / "disposable" / f"{engine_id}-{self._lab}"
+
+    @property
+    def is_kept(self) -> bool:
+        return self.exists and not self._mark.exists()
+
+    def start_afresh(self) -> bool:
+        """For a run that starts its own lab. Returns whether a dead run's had to go."""
+        if self.is_kept:
+            raise Refused(
+                f"The lab {self._lab} was started by up.yml or kept. Nothing was changed. "
+                "Remove it with down.yml, check it as it is with `pytest verify`, "
+                "or choose another lab_name."
+            )
+        self._mark.parent.mkdir(parents=True, exist_ok=True)
+        self._mark.touch()
+        return resources.remove(self._lab)
+
+    def keep(self) -> None:
+        """From now on only down.yml removes this lab, unless an outer run owns it."""
+        if not self.works_for_outer_run:
+            self._mark.unlink(missing_ok=True)
+
+    def require_lab(self) -> None:
+        if not self.exists:
+            raise LabError(f"No lab named {self._lab} is running. Start one with up.yml.")
+
+    def remove(self) -> bool:
+        removed = resources.remove(self._lab)
+        self._mark.unlink(missing_ok=True)
+        return removed

@@ -1,0 +1,125 @@
+"""A running lab, and the only way into its containers."""
+
+import json
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Self, TypeVar
+
+from slurmlab.errors import LabError, unknown
+from slurmlab.lab import resources
+from slurmlab.releases import Release
+from slurmlab.scenarios.settings import Layer
+from slurmlab.transport import Shell
+
+T = TypeVar("T")
+
+FIXED_HOSTS = ("ctl", "db", "login")
+MANIFEST = "/var/lib/slurm/lab.json"
+# Each open shell is a process on the control host.
+MOST_OPEN_SHELLS = 16
+
+
+@dataclass(frozen=True)
+class Member:
+    id: str
+    container: str
+    role: str
+    image: str
+    running: bool
+    status: str
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """What was last applied with success. An empty `digest` means that it no longer holds."""
+
+    scenario: str
+    digest: str
+    lab_nodes: int
+    nodes: list[str]
+    overlay: Layer
+    database: str
+
+
+class Lab:
+    """Knows only containers that carry this lab's labels, so it can't reach any other host."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._members: dict[str, Member] | None = None
+        self._shells: dict[tuple[str, str], Shell] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        while self._shells:
+            self._shells.popitem()[1].close()
+
+    def refresh(self) -> None:
+        self._members = None
+
+    def members(self) -> dict[str, Member]:
+        """By host name."""
+        if self._members is None:
+            found = {
+                it["Labels"][resources.SERVICE]: Member(
+                    id=it["Id"],
+                    container=it["Names"][0].lstrip("/"),
+                    role=it["Labels"][resources.ROLE],
+                    image=it["Image"],
+                    running=it["State"] == "running",
+                    status=it["Status"],
+                )
+                for it in resources.containers_of(self.name)
+            }
+            self._members = dict(sorted(found.items(), key=lambda it: (len(it[0]), it[0])))
+        return self._members
+
+    def member(self, host: str) -> Member:
+        if not self.members():
+            raise LabError(f"No lab named {self.name} is running. Start one with up.yml.")
+        if host not in self.members():
+            raise LabError(f"lab {self.name}: {unknown('host', host, self.members())}")
+        return self.members()[host]
+
+    @property
+    def nodes(self) -> list[str]:
+        return [host for host, member in self.members().items() if member.role == "compute"]
+
+    def shell(self, host: str, user: str = "root") -> Shell:
+        identity = self.member(host).id
+        opener = ["docker", "exec", "--interactive", "--user", user, identity, "sh"]
+        return self._shells.setdefault((identity, user), Shell(host, opener))
+
+    def on_each(self, hosts: Iterable[str], work: Callable[[Shell], T]) -> list[T]:
+        def on_one(shell: Shell) -> T:
+            try:
+                return work(shell)
+            finally:
+                if len(self._shells) > MOST_OPEN_SHELLS and shell.host not in FIXED_HOSTS:
+                    shell.close()
+
+        with ThreadPoolExecutor(8) as pool:
+            return list(pool.map(on_one, [self.shell(host) for host in hosts]))
+
+    @cached_property
+    def version(self) -> str:
+        return self.shell("ctl").must("slurmctld -V").split()[-1]
+
+    @property
+    def release(self) -> Release:
+        return Release.parse(self.version)
+
+    def manifest(self) -> Manifest | None:
+        done = self.shell("ctl").run(["cat", MANIFEST])
+        return Manifest(**json.loads(done.stdout)) if done.ok else None
+
+    def write_manifest(self, manifest: Manifest) -> None:
+        content = json.dumps(asdict(manifest)).encode()
+        self.shell("ctl").must(f"cat >{MANIFEST}.new && mv {MANIFEST}.new {MANIFEST}", content)

@@ -1,0 +1,52 @@
+"""Brings a lab's containers to the wanted number, through Compose."""
+
+import os
+import subprocess
+
+from slurmlab.errors import LabError, Refused
+from slurmlab.lab import compose, resources
+from slurmlab.lab.cluster import FIXED_HOSTS, Lab
+from slurmlab.lab.daemons import await_boot
+
+
+def bring_up(lab: Lab, image: str, nodes: list[str], override: str) -> bool:
+    """Returns whether anything had to change. No `image` means the one that the lab runs."""
+    image = image or next((member.image for member in lab.members().values()), "")
+    if not image:
+        raise LabError(f"The lab {lab.name} has no containers. Start it with up.yml.")
+    for member in lab.members().values():
+        if member.image != image:
+            raise Refused(
+                f"The lab {lab.name} runs the image {member.image}, not {image}. "
+                "Nothing was changed. Remove it with down.yml first, or choose another lab_name."
+            )
+    running = {host: member.running for host, member in lab.members().items()}
+    if running == dict.fromkeys([*FIXED_HOSTS, *nodes], True):
+        return False
+    resources.owned(lab.name)
+    _compose_up(lab.name, image, override)
+    lab.refresh()
+    await_boot(lab, [host for host in lab.members() if not running.get(host)])
+    return True
+
+
+def _compose_up(name: str, image: str, override: str) -> None:
+    command = compose.find()
+    if not command:
+        raise LabError("Compose 2 is missing. up.yml fetches it.")
+    # A user's COMPOSE_* settings and .env are meant for their own projects.
+    inherited = {key: it for key, it in os.environ.items() if not key.startswith("COMPOSE_")}
+    done = subprocess.run(
+        [
+            *command,
+            *("--project-name", name, "--env-file", os.devnull),
+            *("--file", str(resources.COMPOSE_FILE), "--file", "-"),
+            *("up", "--detach", "--no-recreate", "--remove-orphans"),
+        ],
+        input=override,
+        env=inherited | {"SLURMLAB_IMAGE": image, "SLURMLAB_OWNER": resources.THIS_OWNER},
+        capture_output=True,
+        text=True,
+    )
+    if done.returncode:
+        raise LabError("Compose failed:\n" + "\n".join(done.stderr.splitlines()[-10:]))

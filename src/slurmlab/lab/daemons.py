@@ -1,0 +1,102 @@
+"""Watches a lab's daemons: whether they run, and if not, why."""
+
+import signal
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from slurmlab.errors import LabError
+from slurmlab.lab.cluster import FIXED_HOSTS, Lab
+from slurmlab.lab.engine import engine
+from slurmlab.polling import Deadline
+from slurmlab.transport import Shell
+
+LOG_DIR = "/var/log/slurm"
+BY_ROLE = {
+    "controller": ("munged", "slurmctld"),
+    "database": ("munged", "mariadbd", "slurmdbd"),
+    "login": ("munged",),
+    "compute": ("munged", "slurmd"),
+}
+CRASHES = {128 + it for it in (signal.SIGSEGV, signal.SIGABRT, signal.SIGILL, signal.SIGFPE)}
+START_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Casualty:
+    description: str
+    # A Slurm daemon that went down by itself says something about Slurm. The rest does not.
+    slurm_crashed: bool = False
+
+
+class DaemonDied(LabError):
+    pass
+
+
+def log_tail(shell: Shell, daemon: str, lines: int = 12) -> str:
+    """What a daemon says before it has opened its log is only on its standard error."""
+    stem = f"{LOG_DIR}/{daemon}-{shell.host}"
+    logged = shell.run(f"tail -n {lines} {stem}.log").stdout
+    printed = shell.run(f"tail -n {lines} {stem}.stderr").stdout.splitlines()
+    only_printed = [line for line in printed if line.partition(": ")[2].strip() not in logged]
+    return "\n".join(f"  {line}" for line in [*logged.splitlines(), *only_printed])
+
+
+def dead_on(shell: Shell, daemons: Iterable[str]) -> list[Casualty]:
+    found = []
+    for line in shell.must(["lab-daemon", "status", *daemons]).splitlines():
+        daemon, state, *status = line.split()
+        if state not in ("running", "starting"):
+            what = f"exited with status {status[0]}" if status else "is not running"
+            crashed = daemon.startswith("slurm") and bool(status) and int(status[0]) in CRASHES
+            log = log_tail(shell, daemon)
+            found.append(
+                Casualty(f"{daemon} on {shell.host} {what}. Its log ends:\n{log}", crashed)
+            )
+    return found
+
+
+def casualties(lab: Lab, nodes: Iterable[str], excused: Iterable[str] = ()) -> list[Casualty]:
+    """Whatever should run and does not. `excused` holds names of hosts and of daemons."""
+    lab.refresh()
+    excused = set(excused)
+    hosts = [host for host in (*FIXED_HOSTS, *nodes) if host not in excused]
+    members = lab.members()
+    found = [
+        Casualty(
+            f"the container of {host} is {members[host].status if host in members else 'gone'}"
+        )
+        for host in hosts
+        if host not in members or not members[host].running
+    ]
+    if found:
+        return found
+
+    def look(shell: Shell) -> list[Casualty]:
+        return dead_on(shell, [it for it in BY_ROLE[members[shell.host].role] if it not in excused])
+
+    return [casualty for on_host in lab.on_each(hosts, look) for casualty in on_host]
+
+
+def await_answer(shell: Shell, daemon: str, probe: str) -> None:
+    """Waits until `probe` succeeds, and stops at once if the daemon dies."""
+    for _ in Deadline(START_SECONDS, longest_pause=0.08):
+        if shell.run(probe).ok:
+            return
+        for casualty in dead_on(shell, [daemon]):
+            raise DaemonDied(casualty.description)
+    raise LabError(
+        f"{daemon} on {shell.host} did not answer within {START_SECONDS} s. "
+        f"Its log ends:\n{log_tail(shell, daemon)}"
+    )
+
+
+def await_boot(lab: Lab, hosts: Iterable[str]) -> None:
+    def booted(shell: Shell) -> None:
+        try:
+            shell.must("until [ -e /run/lab-booted ]; do sleep 0.05; done", timeout=START_SECONDS)
+        except LabError as error:
+            log = engine().api.logs(lab.member(shell.host).id, tail=12).decode(errors="replace")
+            raise LabError(f"{shell.host} did not boot: {error}\n{log}") from None
+        await_answer(shell, "munged", "munge --no-input")
+
+    lab.on_each(hosts, booted)

@@ -1,0 +1,31 @@
+"""The Docker engine of the current context."""
+
+import os
+from functools import cache
+
+import docker
+import docker.errors
+
+from slurmlab.errors import LabError
+
+
+class NoEngine(LabError):
+    pass
+
+
+def engine() -> docker.DockerClient:
+    return _connect(os.getpid())
+
+
+@cache
+def _connect(_process: int) -> docker.DockerClient:
+    """One for each process: Ansible forks, and children must not share a connection."""
+    try:
+        return docker.from_env(use_ssh_client=True, max_pool_size=32, timeout=120)
+    except docker.errors.DockerException as error:
+        raise NoEngine(str(error)) from error
+
+
+def architecture() -> str:
+    """The engine's, which need not be this host's."""
+    return str(engine().version()["Arch"])

@@ -1,0 +1,104 @@
+"""The containers, volumes and network that bear a lab's name: whose they are, and removal."""
+
+import contextlib
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+import docker.errors
+import yaml
+
+from slurmlab.errors import LabError, Refused
+from slurmlab.lab.engine import engine
+from slurmlab.paths import ROOT
+from slurmlab.polling import Deadline
+
+COMPOSE_FILE = ROOT / "docker-compose.yml"
+PROJECT = "com.docker.compose.project"
+SERVICE = "com.docker.compose.service"
+OWNER = "slurmlab.owner"
+ROLE = "slurmlab.role"
+THIS_OWNER = str(ROOT)
+
+
+@dataclass(frozen=True)
+class Resource:
+    kind: str
+    name: str
+    labels: dict[str, str]
+
+
+def containers_of(lab: str) -> list[dict[str, Any]]:
+    labels = [f"{PROJECT}={lab}", f"{OWNER}={THIS_OWNER}"]
+    return list(engine().api.containers(all=True, filters={"label": labels}))
+
+
+def _bearing_name(lab: str) -> list[Resource]:
+    """What Compose would take for its own: by the project's label, or by name alone."""
+    api = engine().api
+    compose = yaml.load(COMPOSE_FILE.read_text(encoding="utf-8"), yaml.CSafeLoader)
+    names = {f"{lab}_{part}" for part in (*compose["volumes"], *compose["networks"])}
+    containers = api.containers(all=True, filters={"label": f"{PROJECT}={lab}"})
+    found = [Resource("container", it["Id"], it["Labels"]) for it in containers]
+    for kind, listing in (("volume", api.volumes()["Volumes"]), ("network", api.networks())):
+        for item in listing or ():
+            labels = item["Labels"] or {}
+            if item["Name"] in names or labels.get(PROJECT) == lab:
+                found.append(Resource(kind, item["Name"], labels))
+    return found
+
+
+def owned(lab: str) -> list[Resource]:
+    """This lab's resources. Refuses a name that anything else bears."""
+    resources = _bearing_name(lab)
+    for resource in resources:
+        owner = resource.labels.get(OWNER)
+        if owner is None:
+            raise Refused(
+                f"The name {lab} belongs to another Compose project, or to something else that "
+                f"slurmlab did not make: {resource.kind} {resource.name[:40]}. "
+                "Nothing was changed. Choose another lab_name."
+            )
+        if owner != THIS_OWNER:
+            raise Refused(
+                f"The lab {lab} belongs to another checkout, {owner}. Nothing was changed. "
+                "Choose another lab_name, or run down.yml there. "
+                f"If that checkout is gone: docker compose -p {lab} down --volumes"
+            )
+    return resources
+
+
+def remove(lab: str) -> bool:
+    """Returns whether there was anything to remove."""
+    found_any = False
+    trouble: Exception | None = None
+    # More than one pass, since the engine may still be creating what a killed run asked for.
+    for _ in Deadline(60):
+        resources = owned(lab)
+        if not resources:
+            return found_any
+        found_any = True
+        try:
+            for kind in ("container", "network", "volume"):
+                with ThreadPoolExecutor(8) as pool:
+                    list(pool.map(_remove_one, [it for it in resources if it.kind == kind]))
+        except docker.errors.APIError as error:
+            trouble = error
+    raise LabError(f"Could not remove all of the lab {lab}: {trouble}")
+
+
+def _remove_one(resource: Resource) -> None:
+    api = engine().api
+    with contextlib.suppress(docker.errors.NotFound):
+        if resource.kind == "container":
+            api.remove_container(resource.name, force=True, v=True)
+        elif resource.kind == "volume":
+            api.remove_volume(resource.name)
+        else:
+            # Engine 20.10 can keep the endpoint of a container that is gone.
+            for key, endpoint in api.inspect_network(resource.name)["Containers"].items():
+                if not api.containers(all=True, filters={"id": key}):
+                    api.disconnect_container_from_network(
+                        endpoint["Name"], resource.name, force=True
+                    )
+            api.remove_network(resource.name)

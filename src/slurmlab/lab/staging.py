@@ -1,0 +1,87 @@
+"""Puts a configuration beside the one in force, and has the real tools check it there."""
+
+import hashlib
+import io
+import re
+import tarfile
+
+from slurmlab.errors import InputError, nearest_name
+from slurmlab.lab.cluster import Lab
+from slurmlab.scenarios.plan import CONFIG_DIR, PROGRAM_KEYS, Plan
+from slurmlab.scenarios.settings import known_keys
+
+STAGED = "/var/lib/slurm/staged"
+
+
+def digest(plan: Plan) -> str:
+    """Equal for two plans that give the same cluster."""
+    parts = (
+        plan.lab_nodes,
+        plan.overlay,
+        plan.nodes,
+        plan.settings,
+        plan.node,
+        plan.partitions,
+        plan.files,
+        plan.scenario.accounting,
+    )
+    return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+
+def stage(lab: Lab, plan: Plan, slurm_conf: str) -> None:
+    archive = _archive(plan.files | {"slurm.conf": slurm_conf.encode()})
+    lab.shell("ctl").must(f"rm -rf {STAGED} && mkdir {STAGED} && tar -xm -C {STAGED}", archive)
+    _check_lua(lab, plan)
+    _check_programs(lab, plan)
+    _check_syntax(lab, plan)
+
+
+def _archive(files: dict[str, bytes]) -> bytes:
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w") as archive:
+        for name, content in files.items():
+            entry = tarfile.TarInfo(name)
+            entry.size = len(content)
+            entry.mode = 0o755 if content.startswith((b"#!", b"\x7fELF")) else 0o644
+            archive.addfile(entry, io.BytesIO(content))
+    return buffer.getvalue()
+
+
+def _check_lua(lab: Lab, plan: Plan) -> None:
+    for name in (name for name in plan.files if name.endswith(".lua")):
+        done = lab.shell("ctl").run(["luac", "-p", "-"], plan.files[name])
+        if not done.ok:
+            problem = done.output.partition("stdin:")[2] or done.output
+            raise InputError(f"{plan.scenario.folder / name}: Lua syntax error, line {problem}")
+
+
+def _check_programs(lab: Lab, plan: Plan) -> None:
+    for key in PROGRAM_KEYS.intersection(plan.settings):
+        path = plan.settings[key].replace(f"{CONFIG_DIR}/", f"{STAGED}/")
+        if not set("*?[") & set(path) and not lab.shell("ctl").run(["test", "-x", path]).ok:
+            raise InputError(
+                f"{plan.origin_of(key)}: {key}: the lab has no program {plan.settings[key]}. "
+                "Put it into the scenario's folder, and give its name alone."
+            )
+
+
+def _check_syntax(lab: Lab, plan: Plan) -> None:
+    """Any command parses slurm.conf. What only a daemon finds shows when it starts."""
+    done = lab.shell("ctl").run(f"SLURM_CONF={STAGED}/slurm.conf scontrol show hostnames n1")
+    if done.ok and "unrecognized key" not in done.stderr:
+        return
+    words = done.stderr.replace(f"{STAGED}/", "").strip()
+    match = re.search(r"unrecognized key: (\w+)", words)
+    if not match:
+        raise refusal(plan, words)
+    nearest = nearest_name(match[1], set(known_keys().values()) - {match[1]})
+    hint = f" Did you mean {nearest}?" if nearest and match[1].lower() not in known_keys() else ""
+    raise InputError(
+        f"{plan.origin_of(match[1])}: Slurm {lab.version} does not know the key {match[1]} "
+        f"there.{hint} Slurm says:\n{words}"
+    )
+
+
+def refusal(plan: Plan, slurms_words: str) -> InputError:
+    overlay = f" with lab_slurm_conf ({', '.join(plan.overlay)})" if plan.overlay else ""
+    return InputError(f"{plan.scenario.source}{overlay}: Slurm refuses it:\n{slurms_words}")

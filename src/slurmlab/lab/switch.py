@@ -1,0 +1,189 @@
+"""Moves a lab to the staged configuration, or back to the one before.
+
+The old configuration, controller state and database are set aside until the new one has run
+a job. Running jobs are ended only once the new controller is up, so most mistakes cost none.
+"""
+
+import dataclasses
+import re
+import secrets
+import shlex
+
+from slurmlab.errors import InputError, LabError
+from slurmlab.inputs.variables import DEFAULT_NODES, Variables
+from slurmlab.lab import daemons
+from slurmlab.lab.cluster import Lab, Manifest
+from slurmlab.lab.staging import STAGED, digest, refusal
+from slurmlab.polling import Deadline
+from slurmlab.scenarios import catalog
+from slurmlab.scenarios.plan import Plan, make_plan
+from slurmlab.scenarios.scenario import read_scenario
+from slurmlab.transport import Shell
+
+PREVIOUS = "/var/lib/slurm/previous"
+SET_ASIDE = f"""
+set -e
+rm -rf {PREVIOUS} && mkdir -p {PREVIOUS}/config /var/lib/slurm/slurmctld
+find /etc/slurm -mindepth 1 -maxdepth 1 -exec mv -t {PREVIOUS}/config {{}} +
+mv /var/lib/slurm/slurmctld {PREVIOUS}/
+install -d -o slurm -g slurm -m 700 /var/lib/slurm/slurmctld
+cp -a {STAGED}/. /etc/slurm/
+find {daemons.LOG_DIR} -type f ! -name 'munged-*' ! -name 'mariadbd-*' -delete
+find /lab -mindepth 1 -delete
+while IFS=: read -r user _ uid _; do
+  install -d -m 750 "/users/$user" && chown -R "$uid:$uid" "/users/$user"
+done </etc/slurm/lab-passwd
+"""
+PUT_BACK = f"""
+set -e
+[ -d {PREVIOUS}/slurmctld ] || exit 0
+find /etc/slurm -mindepth 1 -delete
+cp -a {PREVIOUS}/config/. /etc/slurm/
+rm -rf /var/lib/slurm/slurmctld && mv {PREVIOUS}/slurmctld /var/lib/slurm/
+"""
+# A node refuses a job id that it has seen end, so its spool goes with the controller's state.
+WIPE_NODE = """
+pkill -KILL -x slurmstepd; pkill -KILL -f /usr/local/bin/lab-hoo[k]
+for uid in $(awk -F: '$3 >= 2000 && $3 < 60000 { print $3 }' /etc/passwd); do pkill -KILL -u "$uid"; done
+rm -rf "/var/lib/slurm/slurmd-$(uname -n)"
+"""  # noqa: E501
+START_NODE = 'mkdir -p "/var/lib/slurm/slurmd-$(uname -n)" && lab-users && lab-daemon start slurmd'
+# Slurm starts in spite of these, without the setting. A check would then judge something else.
+IGNORED_SETTING = re.compile(r"error: .*(?:\bInvalid |\b[Ii]gnoring |unrecognized key)")
+
+
+def plan_for(lab: Lab, variables: Variables, previous: Manifest | None) -> Plan:
+    lab_nodes = variables.nodes or (previous.lab_nodes if previous else DEFAULT_NODES)
+    scenario = read_scenario(catalog.find(variables.scenario))
+    return make_plan(scenario, variables.slurm_conf, lab_nodes, lab.release)
+
+
+def is_in_force(lab: Lab, plan: Plan, manifest: Manifest | None) -> bool:
+    if not manifest or manifest.digest != digest(plan):
+        return False
+    return not daemons.casualties(lab, plan.nodes)
+
+
+def mark_spoilt(lab: Lab) -> None:
+    """Makes the next switch start afresh, even to the same scenario."""
+    manifest = lab.manifest()
+    if manifest:
+        lab.write_manifest(dataclasses.replace(manifest, digest=""))
+
+
+def activate(lab: Lab, plan: Plan) -> None:
+    mark_spoilt(lab)
+    database = f"accounting_{secrets.token_hex(4)}"
+    _stop_slurm(lab)
+    lab.shell("ctl").must(SET_ASIDE)
+    try:
+        _start_accounting(lab, database)
+        _declare_accounts(lab, plan)
+        _start_controller(lab)
+        _refuse_ignored_settings(lab, plan)
+        lab.on_each(lab.nodes, lambda node: node.must(WIPE_NODE))
+        _start_nodes(lab, plan.nodes)
+        _await_nodes(lab, plan)
+    except daemons.DaemonDied as error:
+        raise refusal(plan, str(error)) from None
+    _run_first_job(lab, plan)
+    name = plan.scenario.name
+    _commit(lab, Manifest(name, digest(plan), plan.lab_nodes, plan.nodes, plan.overlay, database))
+
+
+def _run_first_job(lab: Lab, plan: Plan) -> None:
+    options = shlex.join(plan.scenario.job_options)
+    srun = f"cd && timeout 60 srun --job-name=slurmlab-ready {options} echo ran"
+    done = lab.shell("login", "alice").run(srun, timeout=70)
+    if not done.ok or "ran" not in done.stdout:
+        raise LabError(
+            f"{plan.scenario.source}: the lab is not ready, since its first job did not run. "
+            "If that job needs options, list them under ready_job. srun said:\n"
+            f"{done.output}\nThe controller's log ends:\n"
+            + daemons.log_tail(lab.shell("ctl"), "slurmctld")
+        )
+
+
+def _commit(lab: Lab, manifest: Manifest) -> None:
+    lab.write_manifest(manifest)
+    lab.shell("ctl").must(["rm", "-rf", PREVIOUS])
+    lab.shell("db").must(["lab-database", "keep", manifest.database])
+
+
+def roll_back(lab: Lab, previous: Manifest) -> None:
+    _stop_slurm(lab)
+    lab.shell("ctl").must(PUT_BACK)
+    _start_accounting(lab, previous.database)
+    _start_controller(lab)
+    _start_nodes(lab, previous.nodes)
+    lab.on_each(previous.nodes, lambda it: daemons.await_answer(it, "slurmd", _listens("slurmd")))
+    _commit(lab, previous)
+
+
+def _stop_slurm(lab: Lab) -> None:
+    def stop(shell: Shell) -> None:
+        # Only the controller has state to save, in case it is put back.
+        verb, daemon = {"ctl": ("stop", "slurmctld"), "db": ("kill", "slurmdbd")}.get(
+            shell.host, ("kill", "slurmd")
+        )
+        shell.must(f"lab-daemon start munged && lab-daemon {verb} {daemon}")
+
+    stop(lab.shell("ctl"))
+    lab.on_each(["db", *lab.nodes], stop)
+
+
+def _listens(daemon: str) -> str:
+    """A probe. Docker's resolver is the only other listener, and it is on loopback."""
+    return f"pgrep -x {daemon} >/dev/null && ss -Hltn | grep -qv 127.0.0.11"
+
+
+def _start_accounting(lab: Lab, database: str) -> None:
+    db = lab.shell("db")
+    db.must("lab-daemon start mariadbd")
+    daemons.await_answer(db, "mariadbd", "mariadb -e 'select 1'")
+    db.must(f"lab-users && lab-database use {database} && lab-daemon start slurmdbd")
+    lab.on_each(["ctl", "login"], lambda shell: shell.must("lab-users"))
+    daemons.await_answer(db, "slurmdbd", _listens("slurmdbd"))
+
+
+def _declare_accounts(lab: Lab, plan: Plan) -> None:
+    commands = plan.scenario.accounting.commands()
+    if commands:
+        commands.insert(0, ["add", "cluster", plan.settings.get("ClusterName", "")])
+    for command in commands:
+        done = lab.shell("ctl").run(["sacctmgr", "--immediate", *command])
+        if not done.ok:
+            raise InputError(f"{plan.scenario.source}: {done.command}\n{done.output}")
+
+
+def _start_controller(lab: Lab) -> None:
+    ctl = lab.shell("ctl")
+    ctl.must("lab-daemon start slurmctld")
+    # Asked too early, a client would wait for seconds before it tried again.
+    daemons.await_answer(ctl, "slurmctld", f"{_listens('slurmctld')} && timeout 2 sinfo")
+
+
+def _refuse_ignored_settings(lab: Lab, plan: Plan) -> None:
+    log = lab.shell("ctl").must(f"cat {daemons.LOG_DIR}/slurmctld-ctl.log")
+    complaints = [line for line in log.splitlines() if IGNORED_SETTING.search(line)]
+    if complaints:
+        raise refusal(plan, "\n".join(complaints))
+
+
+def _start_nodes(lab: Lab, nodes: list[str]) -> None:
+    lab.on_each(nodes, lambda node: node.must(START_NODE))
+
+
+def _await_nodes(lab: Lab, plan: Plan) -> None:
+    ctl = lab.shell("ctl")
+    for _ in Deadline(daemons.START_SECONDS, longest_pause=0.1):
+        records = ctl.run("scontrol --all --oneliner show node").stdout.splitlines()
+        silent = [it.split()[0].partition("=")[2] for it in records if "StartTime=None" in it]
+        if records and not silent:
+            return
+        for casualty in daemons.casualties(lab, silent[:8]):
+            raise daemons.DaemonDied(casualty.description)
+    raise LabError(
+        f"{plan.scenario.source}: not every node registered. The controller's log ends:\n"
+        + daemons.log_tail(ctl, "slurmctld")
+    )

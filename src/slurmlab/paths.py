@@ -1,0 +1,18 @@
+"""Where the playbooks and the cache are, in a checkout and in an installed package."""
+
+import os
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parent
+DATA = PACKAGE / "data"
+INSTALLED = (PACKAGE / "share").is_dir()
+ROOT = PACKAGE / "share" if INSTALLED else PACKAGE.parent.parent
+
+
+def user_cache() -> Path:
+    """Shared by all of a user's checkouts, since they share the engine's names."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "slurmlab"
+
+
+def project_cache() -> Path:
+    return user_cache() if INSTALLED else ROOT / ".cache"

@@ -1,0 +1,53 @@
+"""Runs the lab's playbooks from Python."""
+
+import json
+import os
+import re
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from slurmlab.errors import LabError
+from slurmlab.paths import ROOT
+from slurmlab.processes import python_module, stream
+
+ANSIBLE_PLAYBOOK = python_module("ansible.cli.playbook")
+ERROR_FILE_VARIABLE = "SLURMLAB_ERROR_FILE"
+
+
+def path_of(playbook: str) -> Path:
+    return ROOT / "lab.yml" if playbook == "lab" else ROOT / "playbooks" / f"{playbook}.yml"
+
+
+def environment() -> dict[str, str]:
+    return {"ANSIBLE_CONFIG": str(ROOT / "ansible.cfg")}
+
+
+def play(playbook: str, variables: Mapping[str, object]) -> None:
+    """Runs one quietly. If it fails, the error holds the cause and not the whole log."""
+    lines: list[str] = []
+    with tempfile.TemporaryDirectory(prefix="slurmlab-") as scratch:
+        variables_file, error_file = Path(scratch, "variables.json"), Path(scratch, "error")
+        variables_file.write_text(json.dumps(_untemplated(variables)), encoding="utf-8")
+        argv = [*ANSIBLE_PLAYBOOK, str(path_of(playbook)), "-e", f"@{variables_file}"]
+        if stream(argv, lines.append, environment() | {ERROR_FILE_VARIABLE: str(error_file)}):
+            if error_file.exists():
+                raise LabError(error_file.read_text(encoding="utf-8"))
+            log = re.sub(r"\x1b\[[0-9;]*m", "", "\n".join(lines[-20:]))
+            raise LabError(f"{playbook}.yml failed:\n{log}")
+
+
+def tell_caller(message: str) -> None:
+    """Hands a playbook's first error to the play() that started it, if one did."""
+    name = os.environ.get(ERROR_FILE_VARIABLE)
+    if name and not Path(name).exists():
+        Path(name).write_text(message, encoding="utf-8")
+
+
+def _untemplated(value: object) -> object:
+    """Marks text so that Ansible leaves its braces alone."""
+    if isinstance(value, Mapping):
+        return {key: _untemplated(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_untemplated(item) for item in value]
+    return {"__ansible_unsafe": str(value)} if isinstance(value, str | Path) else value

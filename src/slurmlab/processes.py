@@ -1,0 +1,51 @@
+"""Programs that run on the control host."""
+
+import collections
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+
+from slurmlab.errors import LabError
+
+Say = Callable[[str], None]
+SECONDS_BETWEEN_SIGNS_OF_LIFE = 10
+
+
+def stream(argv: Sequence[str], on_line: Say, env: Mapping[str, str] | None = None) -> int:
+    """Runs a program, hands over its output line by line, and returns its status."""
+    with subprocess.Popen(
+        argv,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        env={**os.environ, **(env or {})},
+        encoding="utf-8",
+        errors="replace",
+    ) as process:
+        for line in process.stdout or ():
+            on_line(line.rstrip())
+    return process.returncode
+
+
+def run_long(what: str, argv: Sequence[str], say: Say) -> None:
+    """Runs a slow step with a sign of life now and then. A failure shows its last lines."""
+    say(f"{what} ...")
+    tail: collections.deque[str] = collections.deque(maxlen=20)
+    spoke = time.monotonic()
+
+    def on_line(line: str) -> None:
+        nonlocal spoke
+        tail.append(line)
+        if line and time.monotonic() - spoke > SECONDS_BETWEEN_SIGNS_OF_LIFE:
+            spoke = time.monotonic()
+            say(f"  {line[:100]}")
+
+    if stream(argv, on_line):
+        raise LabError("\n".join([f"{what} failed:", *tail]))
+
+
+def python_module(name: str) -> list[str]:
+    """Runs a tool from this environment, whatever PATH and the working folder hold."""
+    return [sys.executable, "-P", "-m", name]

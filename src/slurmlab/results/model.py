@@ -1,0 +1,71 @@
+"""result.json. docs/results.md describes the format."""
+
+import json
+from collections import Counter
+from dataclasses import asdict, dataclass, field, fields
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from slurmlab.errors import InputError
+
+Outcome = Literal["passed", "failed", "inconclusive", "skipped"]
+FORMAT = 1
+
+
+@dataclass
+class Check:
+    id: str
+    scenario: str
+    outcome: Outcome
+    reason: str = ""
+    seconds: float = 0.0
+    defects: list[str] = field(default_factory=list)
+    evidence: str = ""
+    timeline: list[dict[str, Any]] = field(default_factory=list)
+
+
+@dataclass
+class Result:
+    slurm: str = ""
+    started: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
+    # Why the run did not get to its end, if it did not.
+    stopped: str = ""
+    expect: str = ""
+    slurm_conf: dict[str, Any] = field(default_factory=dict)
+    checks: list[Check] = field(default_factory=list)
+
+    @property
+    def counts(self) -> Counter[str]:
+        return Counter(check.outcome for check in self.checks)
+
+    @property
+    def verdict(self) -> Outcome:
+        if self.counts["failed"]:
+            return "failed"
+        if self.counts["inconclusive"] or not self.counts["passed"] or self.stopped:
+            return "inconclusive"
+        return "passed"
+
+    def to_json(self) -> str:
+        document = {"format": FORMAT, "verdict": self.verdict, **asdict(self)}
+        return json.dumps(document, indent=1) + "\n"
+
+    @classmethod
+    def load(cls, folder: Path) -> "Result":
+        path = folder / "result.json"
+        try:
+            document = json.loads(path.read_text(encoding="utf-8-sig"))
+            if document["format"] > FORMAT:
+                raise InputError(f"{path}: format {document['format']} needs a newer slurmlab")
+            checks = [Check(**_known(Check, check)) for check in document["checks"]]
+            return cls(**_known(cls, document | {"checks": checks}))
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from None
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+            raise InputError(f"{path}: not a result of slurmlab: {error!r}") from None
+
+
+def _known(kind: type, document: dict[str, Any]) -> dict[str, Any]:
+    names = {it.name for it in fields(kind)}
+    return {key: value for key, value in document.items() if key in names}

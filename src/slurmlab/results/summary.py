@@ -1,0 +1,39 @@
+"""The few lines that end a run."""
+
+import textwrap
+from pathlib import Path
+
+from slurmlab.results.model import Check, Result
+
+MOST_LINES_OF_A_REASON = 24
+
+
+def verdict_line(result: Result) -> str:
+    counts = result.counts
+    outcomes = ("passed", "failed", "inconclusive", "skipped")
+    subject = f" on Slurm {result.slurm}" if result.slurm else ""
+    subject += f", judged as {result.expect}" if result.expect else ""
+    subject += f", with your {', '.join(result.slurm_conf)}" if result.slurm_conf else ""
+    return f"{result.verdict}{subject}: " + ", ".join(f"{counts[it]} {it}" for it in outcomes)
+
+
+def summarise(result: Result, folder: Path) -> str:
+    lines = []
+    groups: dict[tuple[str, str], list[Check]] = {}
+    for check in result.checks:
+        if check.outcome != "passed":
+            groups.setdefault((check.outcome, check.reason), []).append(check)
+    for (outcome, reason), (first, *others) in groups.items():
+        more = f" and {len(others)} more" if others else ""
+        lines.append(f"{outcome.upper()} {first.id}{more}")
+        lines += textwrap.indent(reason, "  ").splitlines()[:MOST_LINES_OF_A_REASON]
+        if first.evidence:
+            lines.append(f"  evidence: {folder / first.evidence}/")
+    defects = dict.fromkeys(defect for check in result.checks for defect in check.defects)
+    lines += [f"Passed by asserting a known defect of Slurm: {defect}" for defect in defects]
+    if result.stopped:
+        lines.append(f"The run stopped early: {result.stopped}")
+    elif not result.counts["passed"] and not result.counts["failed"]:
+        lines.append("Nothing was checked.")
+    lines += [f"Verdict: {verdict_line(result)}", f"Results: {folder / 'result.json'}"]
+    return "\n".join(lines)

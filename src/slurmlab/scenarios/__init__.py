@@ -1,0 +1,1 @@
+"""Scenarios: from a folder to the files that configure a cluster."""

@@ -1,0 +1,179 @@
+"""Lays the lab's defaults, a scenario and lab_slurm_conf over each other."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import PurePosixPath
+from typing import Any
+
+from slurmlab.errors import InputError, nearest_name
+from slurmlab.inputs import shapes, textyaml
+from slurmlab.paths import DATA
+from slurmlab.releases import Release, release_data
+from slurmlab.scenarios.scenario import GPU_DEVICES, Scenario
+from slurmlab.scenarios.settings import Layer, escape, merge, read_layer
+
+CONFIG_DIR = "/etc/slurm"
+PROGRAM_KEYS = {
+    *(f"{place}{kind}" for place in ("", "Resv", "Srun", "Task") for kind in ("Prolog", "Epilog")),
+    "PrologSlurmctld",
+    "EpilogSlurmctld",
+    "HealthCheckProgram",
+    "MailProg",
+    "RebootProgram",
+    "ResumeProgram",
+    "SuspendProgram",
+    "UnkillableStepProgram",
+}
+# Slurm loads each of these by name, but only when its key says so.
+LUA_KEYS = {
+    "job_submit.lua": "JobSubmitPlugins",
+    "cli_filter.lua": "CliFilterPlugins",
+    "jobcomp.lua": "JobCompType",
+    "burst_buffer.lua": "BurstBufferType",
+    "switch.lua": "SwitchType",
+}
+# Keys that would describe other hosts than the lab's, or start a line of another kind.
+FOREIGN_KEYS = (
+    "AccountingStorageBackupHost",
+    "AccountingStorageExternalHost",
+    "BackupAddr",
+    "BackupController",
+    "ControlAddr",
+    "ControlMachine",
+    "Include",
+    "NodeAddr",
+    "NodeHostname",
+    "NodeName",
+    "PartitionName",
+    "SlurmctldAddr",
+)
+GENERATED_FILES = ("slurm.conf", "slurmdbd.conf", "lab-passwd", "lab-group")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a cluster will be. Values are still plain text."""
+
+    scenario: Scenario
+    overlay: Layer
+    lab_nodes: int
+    nodes: list[str]
+    settings: dict[str, str]
+    node: dict[str, str]
+    partitions: dict[str, dict[str, str]]
+    files: dict[str, bytes]
+
+    def for_template(self) -> dict[str, Any]:
+        def spelt(settings: dict[str, str]) -> dict[str, str]:
+            return {key: escape(value) for key, value in settings.items()}
+
+        return {
+            "nodes": self.nodes,
+            "settings": spelt(self.settings),
+            "node": spelt(self.node),
+            "partitions": {name: spelt(settings) for name, settings in self.partitions.items()},
+        }
+
+    def origin_of(self, key: str) -> str:
+        """Where the user wrote a key."""
+        overlaid = key.lower() in map(str.lower, self.overlay)
+        return "lab_slurm_conf" if overlaid else str(self.scenario.source)
+
+
+@cache
+def _defaults() -> dict[str, Any]:
+    return shapes.mapping(textyaml.load(DATA / "defaults.yml"), "defaults.yml")
+
+
+def node_names(scenario: Scenario, lab_nodes: int) -> list[str]:
+    return [f"n{number}" for number in range(1, max(lab_nodes, scenario.nodes) + 1)]
+
+
+def make_plan(scenario: Scenario, overlay: Layer, lab_nodes: int, release: Release) -> Plan:
+    defaults = _defaults()
+    _refuse_fixed_keys(overlay, "lab_slurm_conf")
+    for layer in (scenario.slurm_conf, scenario.node, *scenario.partitions.values()):
+        _refuse_fixed_keys(layer, str(scenario.source))
+    _check_files(scenario)
+
+    lab_layers: list[Layer] = [
+        defaults["fixed"],
+        defaults["slurm_conf"],
+        release.pick(release_data()["slurm_conf"]),
+        {"GresTypes": ["gpu"]} if scenario.gpus else {},
+    ]
+    gres: Layer = {"Gres": f"gpu:{scenario.gpus}"} if scenario.gpus else {}
+    partitions = scenario.partitions or {
+        name: read_layer(it, name) for name, it in defaults["partitions"].items()
+    }
+    return Plan(
+        scenario=scenario,
+        overlay=overlay,
+        lab_nodes=lab_nodes,
+        nodes=node_names(scenario, lab_nodes),
+        settings=merge(
+            [
+                *lab_layers,
+                _locate_programs(scenario.slurm_conf, scenario, str(scenario.source)),
+                _locate_programs(overlay, scenario, "lab_slurm_conf"),
+            ]
+        ),
+        node=merge([defaults["node"], gres, scenario.node]),
+        partitions={name: merge([layer]) for name, layer in partitions.items()},
+        files=_files(scenario, release),
+    )
+
+
+def _files(scenario: Scenario, release: Release) -> dict[str, bytes]:
+    users = scenario.accounting.extra_users().items()
+    lines = {
+        "cgroup.conf": [release.pick(release_data()["cgroup_conf"])],
+        "gres.conf": [f"Name=gpu File={device}" for device in GPU_DEVICES[: scenario.gpus]],
+    }
+    # Slurm warns of a configuration file that is empty.
+    lines = {name: content for name, content in lines.items() if any(content)}
+    lines["lab-passwd"] = [f"{name}:x:{uid}:{uid}::/users/{name}:/bin/bash" for name, uid in users]
+    lines["lab-group"] = [f"{name}:x:{uid}:" for name, uid in users]
+    generated = {name: "".join(f"{it}\n" for it in text).encode() for name, text in lines.items()}
+    return generated | scenario.files
+
+
+def _refuse_fixed_keys(layer: Layer, where: str) -> None:
+    reserved = {key.lower() for key in (*_defaults()["fixed"], *FOREIGN_KEYS)}
+    for key in layer:
+        if key.lower() in reserved:
+            raise InputError(f"{where}: the lab decides {key} itself. Leave it out.")
+
+
+def _check_files(scenario: Scenario) -> None:
+    for name in scenario.files:
+        if name in GENERATED_FILES:
+            raise InputError(f"{scenario.folder / name}: the lab writes this file. Remove it.")
+        if name in LUA_KEYS and LUA_KEYS[name] not in scenario.slurm_conf:
+            raise InputError(
+                f"{scenario.source}: Slurm would never load {name}: "
+                f"slurm_conf has no {LUA_KEYS[name]}"
+            )
+
+
+def _locate_programs(layer: Layer, scenario: Scenario, where: str) -> Layer:
+    """Turns `Prolog: prolog.sh` into the path that the scenario's file has in the lab."""
+    located = dict(layer)
+    for key in PROGRAM_KEYS.intersection(layer):
+        value = layer[key]
+        if isinstance(value, list):
+            raise InputError(f"{where}: {key} takes one program, not a list")
+        if not value or value.startswith("/"):
+            continue
+        name = str(PurePosixPath(value))
+        if name not in scenario.files:
+            nearest = nearest_name(name, scenario.files)
+            hint = f" Did you mean {nearest}?" if nearest else ""
+            raise InputError(f"{where}: {key}: {scenario.folder} holds no file {name}.{hint}")
+        if not scenario.files[name].startswith((b"#!", b"\x7fELF")):
+            raise InputError(
+                f"{scenario.folder / name}: Slurm can't run it without #! at the start of its "
+                "first line, such as #!/bin/sh"
+            )
+        located[key] = f"{CONFIG_DIR}/{name}"
+    return located

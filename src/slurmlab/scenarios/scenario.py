@@ -1,0 +1,110 @@
+"""Reads a scenario's folder."""
+
+import codecs
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from slurmlab.errors import InputError
+from slurmlab.inputs import shapes, textyaml
+from slurmlab.inputs.textfiles import read_bytes, unix_text
+from slurmlab.scenarios.accounting import Accounting
+from slurmlab.scenarios.settings import Layer, read_layer
+
+DESCRIPTION_FILE = "scenario.yml"
+KEYS = (
+    "accounts",
+    "description",
+    "gpus",
+    "node",
+    "nodes",
+    "partitions",
+    "plugins",
+    "qos",
+    "ready_job",
+    "slurm_conf",
+    "users",
+)
+MAX_NODES = 256
+MAX_FILES = 100
+# Slurm sets CUDA_VISIBLE_DEVICES only for character devices. Every container has these.
+GPU_DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random")
+
+
+@dataclass(frozen=True)
+class Scenario:
+    folder: Path
+    description: str
+    nodes: int
+    node: Layer
+    gpus: int
+    slurm_conf: Layer
+    partitions: dict[str, Layer]
+    accounting: Accounting
+    plugins: list[str]
+    ready_job: list[str]
+    files: dict[str, bytes]
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def source(self) -> Path:
+        return self.folder / DESCRIPTION_FILE
+
+    @property
+    def job_options(self) -> list[str]:
+        """What a plain job needs here: `ready_job`, and a partition if none is the default."""
+        names = [name for name in self.partitions if name.upper() != "DEFAULT"]
+        has_default = any(
+            str(settings.get("Default")).upper() in {"YES", "TRUE", "1"}
+            for settings in self.partitions.values()
+        )
+        partition = [f"--partition={names[0]}"] if names and not has_default else []
+        return [*partition, *self.ready_job]
+
+
+def read_scenario(folder: Path) -> Scenario:
+    source = folder / DESCRIPTION_FILE
+    fields = shapes.record(textyaml.load(source), KEYS, str(source))
+
+    def at(key: str) -> str:
+        return f"{source}: {key}"
+
+    return Scenario(
+        folder=folder,
+        description=shapes.text(fields.get("description") or "", at("description")),
+        nodes=shapes.count(fields.get("nodes") or 1, 1, MAX_NODES, at("nodes")),
+        node=read_layer(fields.get("node"), at("node")),
+        gpus=shapes.count(fields.get("gpus") or 0, 0, len(GPU_DEVICES), at("gpus")),
+        slurm_conf=read_layer(fields.get("slurm_conf"), at("slurm_conf")),
+        partitions={
+            shapes.name(name, at("partitions")): read_layer(settings, at(f"partitions: {name}"))
+            for name, settings in shapes.mapping(fields.get("partitions"), at("partitions")).items()
+        },
+        accounting=Accounting.read(fields, str(source)),
+        plugins=shapes.texts(fields.get("plugins"), at("plugins")),
+        ready_job=shapes.texts(fields.get("ready_job"), at("ready_job")),
+        files=_read_files(folder),
+    )
+
+
+def _read_files(folder: Path) -> dict[str, bytes]:
+    """Every file that is not hidden, in subfolders too, by its path in the folder."""
+    files: dict[str, bytes] = {}
+    for parent, subfolders, names in os.walk(folder):
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith((".", "__")))
+        for path in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
+            if len(files) >= MAX_FILES:
+                raise InputError(f"{folder}: more than the limit of {MAX_FILES} files")
+            if path != folder / DESCRIPTION_FILE and path.is_file():
+                files[path.relative_to(folder).as_posix()] = _content(path)
+    return files
+
+
+def _content(path: Path) -> bytes:
+    content = read_bytes(path)
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise InputError(f"{path}: saved as UTF-16. Save it as UTF-8.")
+    return content if b"\0" in content else unix_text(content)

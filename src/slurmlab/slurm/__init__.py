@@ -1,0 +1,1 @@
+"""A Slurm client that knows neither Docker nor pytest."""

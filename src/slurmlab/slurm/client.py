@@ -1,0 +1,101 @@
+"""What a check does to Slurm, as one user."""
+
+import re
+import secrets
+import shlex
+from collections.abc import Callable, Mapping
+from typing import TypeVar
+
+from slurmlab.errors import Contradiction
+from slurmlab.slurm.commands import Commands, accepted, option_words, require_answer
+from slurmlab.slurm.job import Job, Submission
+from slurmlab.slurm.records import NodeRecord, Run
+from slurmlab.slurm.watch import WAIT_SECONDS, Watch
+from slurmlab.transport import Completed, Shell
+
+T = TypeVar("T")
+S = TypeVar("S", bound=Submission)
+
+
+class Slurm(Commands):
+    """`folder` is where jobs keep their files. Every host must see it."""
+
+    def __init__(self, shell: Shell, watch: Watch, folder: str) -> None:
+        super().__init__(shell)
+        self.watch = watch
+        self._folder = folder
+
+    def submit(self, script: str = "true", label: str = "", **options: object) -> Job:
+        """Submits a script for bash, or for what its #! line names. Options are sbatch's."""
+        return self._submit(Job, script, label, options)
+
+    def refusal(self, script: str = "true", **options: object) -> str:
+        """Submits a job that Slurm should refuse, and returns what sbatch said."""
+        done, _ = self._sbatch(script, "", options)
+        if require_answer(done, "sbatch").ok:
+            raise Contradiction(f"sbatch {' '.join(option_words(options))} was not refused")
+        return done.stderr
+
+    def _submit(self, kind: type[S], script: str, label: str, options: Mapping[str, object]) -> S:
+        done, folder = self._sbatch(script, label, options)
+        job_id = _job_id(accepted(done, " ".join(["sbatch", *option_words(options)])))
+        return kind(job_id, folder, done.stderr, self, self.watch)
+
+    def _sbatch(
+        self, script: str, label: str, options: Mapping[str, object]
+    ) -> tuple[Completed, str]:
+        label = label or f"job{len(self.watch.labels) + 1}"
+        folder = f"{self._folder}/job-{secrets.token_hex(4)}"
+        if not script.startswith("#!"):
+            script = f"#!/bin/bash\n{script}"
+        wrapper = [
+            "#!/bin/sh",
+            f"#SBATCH --job-name={shlex.quote(label)} --output=output --open-mode=append",
+            *re.findall(r"(?m)^#SBATCH\s.*", script),
+            f"echo {Run.LINE} >>{shlex.quote(folder)}/runs",
+            f"exec {shlex.quote(folder)}/script",
+        ]
+        self.shell.must(
+            f"mkdir {shlex.quote(folder)} && cd {shlex.quote(folder)} "
+            "&& cat >script && chmod +x script",
+            f"{script}\n".encode(),
+        )
+        sbatch = shlex.join(["sbatch", "--parsable", *option_words(options)])
+        done = self.shell.run(f"cd {shlex.quote(folder)} && {sbatch}", "\n".join(wrapper).encode())
+        if done.ok:
+            self.watch.labels[_job_id(done.stdout)] = label
+            self.watch.look()
+        return done, folder
+
+    def nodes(self) -> list[NodeRecord]:
+        return list(self.watch.look_at_nodes().values())
+
+    def node(self, name: str) -> NodeRecord:
+        return self.watch.look_at_nodes()[name]
+
+    def wait_for_node(self, name: str, flag: str, timeout: float = WAIT_SECONDS) -> NodeRecord:
+        """`flag` is a part of the node's state, such as DRAIN, DOWN or IDLE."""
+
+        def condition() -> NodeRecord | None:
+            node = self.node(name)
+            return node if (node.idle if flag == "IDLE" else flag in node.flags) else None
+
+        return self.watch.until(f"node {name} did not become {flag}", condition, timeout)
+
+    def resume(self, node: str) -> None:
+        """Needs an admin."""
+        self.watch.history.mark("command", f"resume {node}")
+        self.must("scontrol", "update", f"NodeName={node}", "State=RESUME")
+
+    def wait_until(
+        self, goal: str, condition: Callable[[], T | None], timeout: float = WAIT_SECONDS
+    ) -> T:
+        """Waits for anything else. `goal` completes "it did not happen that ..."."""
+        return self.watch.until(f"it did not happen that {goal}", condition, timeout)
+
+
+def _job_id(parsable: str) -> int:
+    match = re.search(r"(?m)^(\d+)(?:;\S+)?$", parsable)
+    if not match:
+        raise Contradiction(f"sbatch --parsable printed no job id: {parsable!r}")
+    return int(match[1])

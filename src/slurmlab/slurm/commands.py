@@ -1,0 +1,80 @@
+"""Runs Slurm's commands as one user, and tells a refusal from silence."""
+
+import re
+import shlex
+from collections.abc import Mapping
+
+from slurmlab.errors import Contradiction, LabError
+from slurmlab.slurm.records import (
+    ACCOUNTING_FIELDS,
+    Attempt,
+    JobRecord,
+    NodeRecord,
+    parse_config,
+)
+from slurmlab.transport import DEFAULT_TIMEOUT, Completed, Shell
+
+# Times as numbers, and array ranges uncut.
+ENVIRONMENT = "SLURM_TIME_FORMAT=%s SLURM_BITSTR_LEN=0"
+SILENCE = re.compile(
+    r"Unable to contact slurm controller|Socket timed out|Connection refused|Zero Bytes"
+    r"|Problem talking to the database|Munge encode failed|Protocol authentication error"
+)
+
+
+class Unanswered(LabError):
+    """A daemon did not answer, which says nothing about the question."""
+
+
+def option_words(options: Mapping[str, object]) -> list[str]:
+    """`time_min=5` is --time-min=5, `hold=True` is --hold, and `requeue=False` is --no-requeue."""
+    words = []
+    for key, value in options.items():
+        name = key.replace("_", "-")
+        if value is True:
+            words.append(f"--{name}")
+        elif value is False and name == "requeue":
+            words.append("--no-requeue")
+        elif value is not None and value is not False:
+            words.append(f"--{name}={value}")
+    return words
+
+
+class Commands:
+    def __init__(self, shell: Shell) -> None:
+        self.shell = shell
+
+    def run(self, *words: object, timeout: float = DEFAULT_TIMEOUT) -> Completed:
+        """Any command, whatever its status."""
+        return self.shell.run(f"{ENVIRONMENT} {shlex.join(map(str, words))}", timeout=timeout)
+
+    def must(self, *words: object) -> str:
+        """A command that Slurm should accept. Returns its output."""
+        return accepted(self.run(*words), shlex.join(map(str, words)))
+
+    def job_records(self) -> list[JobRecord]:
+        return JobRecord.parse_all(self.must("scontrol", "--all", "show", "job"))
+
+    def node_records(self) -> list[NodeRecord]:
+        return NodeRecord.parse_all(self.must("scontrol", "--all", "show", "node"))
+
+    def attempts(self, job_id: int) -> list[Attempt]:
+        sacct = ("sacct", "--duplicates", "--allocations", "--noheader", "--parsable2")
+        return Attempt.parse_all(
+            self.must(*sacct, f"--jobs={job_id}", f"--format={ACCOUNTING_FIELDS}")
+        )
+
+    def config(self) -> dict[str, str]:
+        return parse_config(self.must("scontrol", "show", "config"))
+
+
+def require_answer(done: Completed, what: str) -> Completed:
+    if not done.ok and SILENCE.search(done.output):
+        raise Unanswered(f"{what} got no answer: {done.output}")
+    return done
+
+
+def accepted(done: Completed, what: str) -> str:
+    if not require_answer(done, what).ok:
+        raise Contradiction(f"{what} failed with status {done.status}: {done.output}")
+    return done.stdout

@@ -1,0 +1,48 @@
+"""What was seen during one check, and when."""
+
+import time
+from dataclasses import dataclass
+from typing import Literal
+
+Kind = Literal["job", "node", "mark"]
+MOST_LANES_IN_TEXT = 12
+
+
+@dataclass(frozen=True)
+class Event:
+    """A lane's change of state or, as a mark, something that the check did."""
+
+    at: float
+    kind: Kind
+    lane: str
+    state: str
+    detail: str = ""
+
+
+class History:
+    def __init__(self) -> None:
+        self.events: list[Event] = []
+        self._began = time.monotonic()
+        self._latest: dict[str, tuple[str, str]] = {}
+
+    @property
+    def now(self) -> float:
+        return round(time.monotonic() - self._began, 2)
+
+    def see(self, kind: Kind, lane: str, state: str, detail: str = "") -> None:
+        if self._latest.get(lane) != (state, detail):
+            self._latest[lane] = (state, detail)
+            self.events.append(Event(self.now, kind, lane, state, detail))
+
+    def mark(self, kind_of_act: str, detail: str) -> None:
+        self.events.append(Event(self.now, "mark", "check", kind_of_act, detail))
+
+    def text(self) -> str:
+        lanes: dict[str, list[str]] = {}
+        for event in self.events:
+            words = event.detail if event.kind == "mark" else f"{event.state} {event.detail}"
+            lanes.setdefault(event.lane, []).append(f"{event.at:.1f}s {words.strip()}")
+        lines = [f"  {lane}: {'   '.join(steps)}" for lane, steps in lanes.items()]
+        if len(lines) > MOST_LANES_IN_TEXT:
+            lines[MOST_LANES_IN_TEXT:] = [f"  and {len(lines) - MOST_LANES_IN_TEXT} more"]
+        return "\n".join(lines)

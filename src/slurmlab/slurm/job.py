@@ -1,0 +1,150 @@
+"""A submitted job: what Slurm says of it, and what it recorded itself."""
+
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from slurmlab.errors import Contradiction
+from slurmlab.polling import Deadline
+from slurmlab.slurm.commands import Commands
+from slurmlab.slurm.records import Attempt, JobRecord, Run, host_names
+from slurmlab.slurm.watch import WAIT_SECONDS, Impossible, Watch
+
+
+@dataclass
+class Submission:
+    """What a plain job and an array have in common."""
+
+    id: int
+    folder: str
+    submit_messages: str
+    owner: Commands = field(repr=False)
+    watch: Watch = field(repr=False)
+
+    def __str__(self) -> str:
+        return self.watch.name_of(self.id)
+
+    def runs(self) -> list[Run]:
+        """Each time that its script really started."""
+        return Run.parse_all(self._read("runs"))
+
+    def output(self) -> str:
+        """Standard output and error, of all attempts."""
+        return self._read("output")
+
+    def cancel(self) -> None:
+        self._act("cancel", "scancel", self.id)
+
+    def release(self) -> None:
+        self._act("release", "scontrol", "release", self.id)
+
+    def _act(self, verb: str, *command: object) -> None:
+        self.watch.history.mark("command", f"{verb} {self}")
+        self.owner.must(*command)
+
+    def _read(self, name: str) -> str:
+        path = shlex.quote(f"{self.folder}/{name}")
+        return self.owner.shell.must(f"[ ! -e {path} ] || cat {path}")
+
+
+class Job(Submission):
+    def record(self) -> JobRecord:
+        """The controller's view, now."""
+        self.watch.look()
+        if not self.watch.records[self.id]:
+            raise Contradiction(f"the controller does not know {self}")
+        return self.watch.records[self.id][0]
+
+    def requeue(self) -> None:
+        self._act("requeue", "scontrol", "requeue", self.id)
+
+    def wait_for(
+        self,
+        *states: str,
+        restarts: int | None = None,
+        reason: str | None = None,
+        timeout: float = WAIT_SECONDS,
+    ) -> JobRecord:
+        """Returns the record in which one of the states, and all else asked for, held at once."""
+        goal = " or ".join(states)
+        goal += f" with Restarts={restarts}" if restarts is not None else ""
+        goal += f" for the reason {reason}" if reason else ""
+
+        def reached(record: JobRecord) -> bool:
+            if restarts is not None and record.restarts > restarts:
+                raise Impossible(f"it already has Restarts={record.restarts}")
+            matches = restarts in (None, record.restarts) and reason in (None, record.reason)
+            return record.state in states and matches
+
+        return self.wait_until(f"reach {goal}", reached, timeout)
+
+    def wait_for_end(self, timeout: float = WAIT_SECONDS) -> JobRecord:
+        return self.wait_until("end", lambda record: record.is_final, timeout)
+
+    def wait_for_output(self, text: str, timeout: float = WAIT_SECONDS) -> None:
+        self.wait_until(f"print {text!r}", lambda _: text in self.output(), timeout)
+
+    def wait_for_start(self, runs: int = 1, timeout: float = WAIT_SECONDS) -> Run:
+        """Waits until its script has started that often. RUNNING comes sooner."""
+        goal = "start its script" + (f" {runs} times" if runs > 1 else "")
+        self.wait_until(goal, lambda _: len(self.runs()) >= runs, timeout)
+        return self.runs()[runs - 1]
+
+    def wait_until(
+        self, goal: str, reached: Callable[[JobRecord], object], timeout: float = WAIT_SECONDS
+    ) -> JobRecord:
+        """`goal` completes "job 7 did not ...". Ends early if the job can't move on."""
+        deadline = Deadline(timeout)
+
+        def condition() -> JobRecord | None:
+            if not self.watch.records[self.id]:
+                raise Impossible("the controller no longer knows it")
+            record = self.watch.records[self.id][0]
+            if reached(record):
+                return record
+            if obstacle := self._obstacle(record):
+                raise Impossible(obstacle)
+            # Slurm's own wait before a retry is as long as the configuration says.
+            deadline.seconds = max(deadline.seconds, timeout + _retry_delay(record))
+            return None
+
+        return self.watch.until(f"{self} did not {goal}", condition, deadline)
+
+    def _obstacle(self, record: JobRecord) -> str | None:
+        if record.is_final:
+            return f"it ended {record.state} with exit code {record.exit_code}"
+        if record.is_held:
+            return f"it is held ({record.reason}) and will not start by itself"
+        if record.state != "PENDING":
+            return None
+        if record.reason == "DependencyNeverSatisfied":
+            return "its dependency can never be satisfied"
+        return "the nodes that it needs are drained" if self._lacks_nodes(record) else None
+
+    def _lacks_nodes(self, record: JobRecord) -> bool:
+        required = set(host_names(record.fields["ReqNodeList"]))
+
+        def lacks() -> bool:
+            usable = {name for name, node in self.watch.nodes.items() if not node.drained}
+            return not usable or not required <= usable
+
+        # The last look at the nodes may date from before a resume.
+        return lacks() and bool(self.watch.look_at_nodes()) and lacks()
+
+    def attempts(self) -> list[Attempt]:
+        """Accounting's rows, oldest first, once the job has ended and they have caught up."""
+        self.wait_for_end()
+
+        def caught_up() -> list[Attempt] | None:
+            rows = self.owner.attempts(self.id)
+            is_settled = rows and all(row.end for row in rows) and len(rows) > restarts
+            return rows if is_settled else None
+
+        restarts = self.watch.records[self.id][0].restarts
+        missed = f"accounting did not record the end of all {restarts + 1} attempts of {self}"
+        return self.watch.until(missed, caught_up, WAIT_SECONDS)
+
+
+def _retry_delay(record: JobRecord) -> int:
+    eligible, submitted = record.time("EligibleTime"), record.time("SubmitTime")
+    return eligible - submitted if record.restarts and eligible and submitted else 0

@@ -1,0 +1,203 @@
+"""Typed records, parsed from what Slurm's commands print."""
+
+import re
+from dataclasses import dataclass, field
+
+from ClusterShell.NodeSet import RESOLVER_NOGROUP, NodeSet
+
+FINAL_STATES = frozenset(
+    {
+        "BOOT_FAIL",
+        "CANCELLED",
+        "COMPLETED",
+        "DEADLINE",
+        "FAILED",
+        "NODE_FAIL",
+        "OUT_OF_MEMORY",
+        "PREEMPTED",
+        "REVOKED",
+        "TIMEOUT",
+    }
+)
+# These hold users' text, which runs to the end of its line and may look like more fields.
+FREE_TEXT = re.compile(
+    r"(?:^\s*(?:AdminComment|Command|Comment|Extra|OS|Reason|StdErr|StdIn|StdOut|SubmitLine"
+    r"|SystemComment|WorkDir)| JobName)=(.*)"
+)
+FIELD = re.compile(r"(?:^|(?<=\s))([A-Za-z][\w:/]*)=(\S*)")
+EMPTY = {"", "(null)", "None", "None assigned", "Unknown", "N/A"}
+ACCOUNTING_FIELDS = "JobID,JobIDRaw,State,ExitCode,NodeList,Start,End"
+
+
+def parse_fields(text: str, first_key: str) -> list[dict[str, str]]:
+    """The records of `scontrol show`, each of which starts with `first_key`."""
+    records: list[dict[str, str]] = []
+    for line in text.split("\n"):
+        if line.startswith(f"{first_key}="):
+            records.append({})
+        if not records:
+            continue
+        free = FREE_TEXT.search(line)
+        pairs = FIELD.findall(line[: free.start()] if free else line)
+        if free:
+            pairs.append((free[0].partition("=")[0].strip(), free[1].strip()))
+        for key, value in pairs:
+            records[-1].setdefault(key, value)
+    return records
+
+
+def parse_config(text: str) -> dict[str, str]:
+    """`scontrol show config`, without the other files that it appends."""
+    settings: dict[str, str] = {}
+    for key, value in re.findall(r"(?m)^([\w\[\]]+) *= ?(.*)$", text):
+        settings.setdefault(key, value.strip())
+    return settings
+
+
+def host_names(ranges: str) -> list[str]:
+    return [] if ranges in EMPTY else list(NodeSet(ranges, resolver=RESOLVER_NOGROUP))
+
+
+def _epoch(text: str) -> int | None:
+    return int(text) if text.isdigit() else None
+
+
+@dataclass(frozen=True)
+class JobRecord:
+    """The controller's view of a job, or of one array task or folded row, at one instant."""
+
+    id: int
+    array_id: int | None
+    tasks: str
+    state: str
+    reason: str
+    priority: int
+    restarts: int
+    exit_code: str
+    nodes: list[str]
+    fields: dict[str, str] = field(repr=False, compare=False)
+
+    @classmethod
+    def parse_all(cls, text: str) -> list["JobRecord"]:
+        return [
+            cls(
+                id=int(it["JobId"]),
+                array_id=int(it["ArrayJobId"]) if "ArrayJobId" in it else None,
+                tasks=it.get("ArrayTaskId", ""),
+                state=it["JobState"],
+                reason=it["Reason"],
+                priority=int(it["Priority"]),
+                restarts=int(it["Restarts"]),
+                exit_code=it["ExitCode"],
+                nodes=host_names(it["NodeList"]),
+                fields=it,
+            )
+            for it in parse_fields(text, "JobId")
+        ]
+
+    @property
+    def is_final(self) -> bool:
+        return self.state in FINAL_STATES
+
+    @property
+    def is_held(self) -> bool:
+        return self.priority == 0 and self.state in ("PENDING", "SPECIAL_EXIT", "REQUEUE_HOLD")
+
+    def time(self, key: str) -> int | None:
+        """StartTime, EndTime, PreemptTime and the like, in seconds since 1970."""
+        return _epoch(self.fields.get(key, ""))
+
+
+@dataclass(frozen=True)
+class NodeRecord:
+    name: str
+    state: str
+    reason: str
+    fields: dict[str, str] = field(repr=False, compare=False)
+
+    @classmethod
+    def parse_all(cls, text: str) -> list["NodeRecord"]:
+        return [
+            cls(
+                name=it["NodeName"],
+                # Before 21.08, a star marks a node that does not respond.
+                state=it["State"].replace("*", "+NOT_RESPONDING"),
+                reason=re.sub(r" \[[^\[\]]*@[^\[\]]*\]$", "", it.get("Reason", "")),
+                fields=it,
+            )
+            for it in parse_fields(text, "NodeName")
+        ]
+
+    @property
+    def flags(self) -> set[str]:
+        return set(self.state.split("+"))
+
+    @property
+    def drained(self) -> bool:
+        return "DRAIN" in self.flags
+
+    @property
+    def down(self) -> bool:
+        return "DOWN" in self.flags
+
+    @property
+    def idle(self) -> bool:
+        return self.flags - {"PLANNED"} == {"IDLE"}
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """A row of accounting: one try at running a job or a task."""
+
+    job: str
+    raw_id: str
+    state: str
+    cancelled_by: int | None
+    exit_code: str
+    nodes: list[str]
+    start: int | None
+    end: int | None
+
+    @classmethod
+    def parse_all(cls, text: str) -> list["Attempt"]:
+        attempts = []
+        for line in text.splitlines():
+            job, raw_id, state, exit_code, nodes, start, end = line.split("|")
+            state, _, canceller = state.partition(" by ")
+            attempts.append(
+                cls(
+                    job=job,
+                    raw_id=raw_id,
+                    state=state,
+                    cancelled_by=int(canceller) if canceller else None,
+                    exit_code=exit_code,
+                    nodes=host_names(nodes),
+                    start=_epoch(start),
+                    end=_epoch(end),
+                )
+            )
+        return attempts
+
+    @property
+    def node(self) -> str | None:
+        return self.nodes[0] if self.nodes else None
+
+
+@dataclass(frozen=True)
+class Run:
+    """A start of a job's script, as the script itself recorded it."""
+
+    job_id: int
+    task: int | None
+    restart_count: int
+    node: str
+
+    # Appended to the file `runs` by every job.
+    LINE = '"$SLURM_JOB_ID ${SLURM_ARRAY_TASK_ID:--} ${SLURM_RESTART_COUNT:-0} $SLURMD_NODENAME"'
+
+    @classmethod
+    def parse_all(cls, text: str) -> list["Run"]:
+        return [
+            cls(int(job_id), None if task == "-" else int(task), int(restarts), node)
+            for job_id, task, restarts, node in map(str.split, text.splitlines())
+        ]

@@ -1,0 +1,95 @@
+"""Looks at a cluster on behalf of one check, and waits for things to happen in it."""
+
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from slurmlab.errors import Contradiction, LabError
+from slurmlab.polling import Deadline
+from slurmlab.slurm.commands import Commands
+from slurmlab.slurm.history import History
+from slurmlab.slurm.records import JobRecord, NodeRecord
+
+T = TypeVar("T")
+
+WAIT_SECONDS = 60.0
+# A look that takes longer shows a host so busy that a missed deadline proves nothing.
+PROMPT_SECONDS = 3.0
+SECONDS_BETWEEN_NODE_LOOKS = 1.0
+SECONDS_BETWEEN_HEALTH_LOOKS = 3.0
+
+
+class Impossible(Exception):
+    """Raised by a condition to end its wait early. The text says why it can't be met."""
+
+
+class Watch:
+    def __init__(self, observer: Commands, require_health: Callable[[], None]) -> None:
+        self.observer = observer
+        self.history = History()
+        # What the check calls each of its jobs, by id, in the order of submission.
+        self.labels: dict[int, str] = {}
+        self.records: dict[int, list[JobRecord]] = {}
+        self.nodes: dict[str, NodeRecord] = {}
+        # Set while a fault keeps the controller down.
+        self.is_blind = False
+        self._require_health = require_health
+        self._nodes_seen_at = 0.0
+
+    def look(self) -> None:
+        """Brings `records` up to date, and `nodes` if a job changed or they have grown old."""
+        if self.is_blind:
+            return
+        events_before = len(self.history.events)
+        self.records = {job_id: [] for job_id in self.labels}
+        for record in self.observer.job_records():
+            job_id = record.array_id or record.id
+            if job_id in self.records:
+                self.records[job_id].append(record)
+                self._note(job_id, record)
+        is_old = time.monotonic() - self._nodes_seen_at > SECONDS_BETWEEN_NODE_LOOKS
+        if is_old or len(self.history.events) > events_before:
+            self.look_at_nodes()
+
+    def look_at_nodes(self) -> dict[str, NodeRecord]:
+        self.nodes = {node.name: node for node in self.observer.node_records()}
+        self._nodes_seen_at = time.monotonic()
+        for node in self.nodes.values():
+            self.history.see("node", node.name, node.state, node.reason and f'"{node.reason}"')
+        return self.nodes
+
+    def name_of(self, job_id: int) -> str:
+        label = self.labels[job_id]
+        return f"job {job_id}" if label.startswith("job") else f"{label} (job {job_id})"
+
+    def _note(self, job_id: int, record: JobRecord) -> None:
+        lane = self.name_of(job_id)
+        if record.tasks.isdigit():
+            lane += f" task {record.tasks}"
+        details = [
+            f"tasks {record.tasks}" if record.tasks and not record.tasks.isdigit() else "",
+            f"on {','.join(record.nodes)}" if record.nodes else "",
+            f"({record.reason})" if record.reason != "None" else "",
+            "chosen for preemption" if record.time("PreemptTime") else "",
+        ]
+        self.history.see("job", lane, record.state, " ".join(filter(None, details)))
+
+    def until(self, missed: str, condition: Callable[[], T | None], timeout: float | Deadline) -> T:
+        """Returns the condition's first true value. `missed` says what then did not happen."""
+        deadline = timeout if isinstance(timeout, Deadline) else Deadline(timeout)
+        slowest, last_look, healthy_at = 0.0, 0.0, 0.0
+        for _ in deadline:
+            self.look()
+            try:
+                if value := condition():
+                    return value
+            except Impossible as reason:
+                raise Contradiction(f"{missed}: {reason}") from None
+            slowest, last_look = max(slowest, deadline.elapsed - last_look), deadline.elapsed
+            if deadline.elapsed - healthy_at > SECONDS_BETWEEN_HEALTH_LOOKS:
+                self._require_health()
+                healthy_at = deadline.elapsed
+        message = f"{missed} within {deadline.seconds:.0f} s"
+        if slowest > PROMPT_SECONDS:
+            raise LabError(f"{message}, but the cluster was slow: one look took {slowest:.0f} s")
+        raise Contradiction(message)

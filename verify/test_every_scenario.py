@@ -1,0 +1,16 @@
+"""What holds in any scenario, a user's own included."""
+
+import shlex
+
+import pytest
+
+
+@pytest.mark.scenario("*")
+def test_plain_job_runs(slurm, scenario):
+    """A batch job runs its script once, and completes."""
+    job = slurm.submit(f"#SBATCH {shlex.join(scenario.job_options)}\necho hello")
+
+    job.wait_for("COMPLETED", restarts=0)
+
+    assert "hello" in job.output().splitlines()
+    assert len(job.runs()) == 1

@@ -1,0 +1,149 @@
+"""Requeueing: after a script of the site fails, on request, and by exit code."""
+
+import pytest
+
+HELD_REASON = "launch_failed_requeued_held"
+
+
+@pytest.mark.scenario("requeue-prolog")
+def test_pinned_job_retries_on_its_resumed_node(slurm, admin, prolog):
+    """A job tied to the node that its Prolog drained waits, unheld, and runs after a resume."""
+    prolog.fail(attempts=1)
+    job = slurm.submit(nodelist="n1", requeue=True)
+
+    requeued = job.wait_for("PENDING", restarts=1)
+
+    assert requeued.priority != 0, "the requeued job is held"
+    assert requeued.reason != HELD_REASON
+    assert slurm.wait_for_node("n1", "DRAIN").reason == "Prolog error"
+    assert job.runs() == []
+
+    admin.resume("n1")
+    job.wait_for("COMPLETED", restarts=1)
+
+    assert prolog.hosts(job) == ["n1", "n1"]
+    assert [(run.node, run.restart_count) for run in job.runs()] == [("n1", 1)]
+
+
+@pytest.mark.scenario("requeue-prolog")
+def test_retry_moves_to_another_node(slurm, prolog):
+    """A job whose Prolog fails once runs elsewhere, with no admin's help."""
+    prolog.fail(attempts=1)
+    job = slurm.submit(requeue=True)
+
+    job.wait_for("COMPLETED", restarts=1)
+
+    first, second = job.attempts()
+    assert (first.state, second.state) == ("REQUEUED", "COMPLETED")
+    assert second.node != first.node
+    assert [run.node for run in job.runs()] == [second.node]
+    assert slurm.node(first.node).drained
+
+
+@pytest.mark.scenario("requeue-prolog")
+def test_prolog_failure_ends_a_job_that_may_not_requeue(slurm, prolog, expected):
+    """Under --no-requeue the job is cancelled, as if by root, and its script never runs."""
+    prolog.fail(attempts=1)
+    job = slurm.submit(nodelist="n1", requeue=False)
+
+    job.wait_for("CANCELLED", restarts=0)
+
+    (attempt,) = job.attempts()
+    assert (attempt.state, attempt.cancelled_by) == ("CANCELLED", 0)
+    assert attempt.exit_code == expected["exit_code_after_prolog_failure_without_requeue"]
+    assert job.runs() == []
+    assert slurm.node("n1").drained
+
+
+@pytest.mark.scenario("requeue-prolog-held")
+def test_prolog_failure_holds_the_job_by_default(slurm, admin, prolog):
+    """Without nohold_on_prolog_fail the job is held, and runs once it is released."""
+    prolog.fail(attempts=1)
+    job = slurm.submit(requeue=True)
+
+    requeued = job.wait_for("PENDING", restarts=1)
+
+    assert requeued.priority == 0, "the requeued job is not held"
+    assert requeued.reason == HELD_REASON
+    assert job.runs() == []
+
+    admin.must("scontrol", "release", job.id)
+    job.wait_for("COMPLETED", restarts=1)
+
+    assert [run.restart_count for run in job.runs()] == [1]
+
+
+@pytest.mark.scenario("requeue-controller-prolog")
+def test_controller_prolog_failure_requeues_and_drains_nothing(slurm, controller_prolog):
+    """A job whose PrologSlurmctld fails once is tried again, and no node is blamed."""
+    controller_prolog.fail(attempts=1)
+    job = slurm.submit(requeue=True)
+
+    job.wait_for("COMPLETED", restarts=1)
+
+    assert controller_prolog.hosts(job) == ["ctl", "ctl"]
+    assert [run.restart_count for run in job.runs()] == [1]
+    assert [node.name for node in slurm.nodes() if node.drained] == []
+
+
+@pytest.mark.scenario("requeue-epilog")
+def test_epilog_failure_drains_the_node_and_spares_the_job(slurm, epilog):
+    """The job has done its work, so it completes and is not run again."""
+    epilog.fail(attempts=1)
+    job = slurm.submit(nodelist="n1", requeue=True)
+
+    job.wait_for("COMPLETED", restarts=0)
+
+    assert epilog.hosts(job) == ["n1"], "the Epilog did not run"
+    assert slurm.wait_for_node("n1", "DRAIN").reason == "Epilog error"
+    assert [attempt.state for attempt in job.attempts()] == ["COMPLETED"]
+    assert len(job.runs()) == 1
+
+
+@pytest.mark.scenario("requeue-exit")
+def test_scontrol_requeue_runs_the_script_again(slurm, gate):
+    """The script starts over, knows that it did, and accounting keeps both attempts."""
+    job = slurm.submit(gate.wait)
+    job.wait_for_start()
+
+    job.requeue()
+    job.wait_for_start(runs=2)
+    gate.open()
+
+    job.wait_for("COMPLETED", restarts=1)
+    assert [run.restart_count for run in job.runs()] == [0, 1]
+    assert [attempt.state for attempt in job.attempts()] == ["REQUEUED", "COMPLETED"]
+
+
+@pytest.mark.scenario("requeue-exit")
+def test_requeue_exit_retries_by_itself(slurm):
+    """An exit code in RequeueExit requeues the job each time that it is returned."""
+    job = slurm.submit('[ "$SLURM_RESTART_COUNT" = 2 ] || exit 42')
+
+    job.wait_for("COMPLETED", restarts=2)
+
+    assert [run.restart_count for run in job.runs()] == [0, 1, 2]
+    assert [it.state for it in job.attempts()] == ["REQUEUED", "REQUEUED", "COMPLETED"]
+
+
+@pytest.mark.scenario("requeue-exit")
+def test_requeue_exit_hold_waits_for_a_release(slurm):
+    """An exit code in RequeueExitHold parks the job as SPECIAL_EXIT."""
+    job = slurm.submit('[ "$SLURM_RESTART_COUNT" = 1 ] || exit 43')
+
+    assert job.wait_for("SPECIAL_EXIT", restarts=1).is_held
+
+    job.release()
+    job.wait_for("COMPLETED", restarts=1)
+    assert [run.restart_count for run in job.runs()] == [0, 1]
+    assert [attempt.state for attempt in job.attempts()] == ["REQUEUED", "COMPLETED"]
+
+
+@pytest.mark.scenario("requeue-exit")
+def test_other_exit_codes_fail_the_job(slurm):
+    """An exit code in neither list is an ordinary failure."""
+    job = slurm.submit("exit 44")
+
+    assert job.wait_for("FAILED", restarts=0).exit_code == "44:0"
+
+    assert [(it.state, it.exit_code) for it in job.attempts()] == [("FAILED", "44:0")]
