@@ -24,7 +24,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/ansible-lint --offline
-	$(BIN)/shellcheck .ci/run scripts/* roles/image/files/bin/* roles/image/files/*-* scenarios/*/*.sh
+	$(BIN)/shellcheck -x .ci/run scripts/* roles/image/files/bin/* roles/image/files/*-* roles/image/files/*.bash scenarios/*/*.sh
 
 host:
 	@sh scripts/prepare-host $(PYTHON)

@@ -3,7 +3,9 @@
 from typing import Any
 
 from slurmlab.action import LabAction
+from slurmlab.images.base import base_image
 from slurmlab.images.build import lab_image
+from slurmlab.images.sources import parse_source
 from slurmlab.inputs.variables import Variables
 from slurmlab.lab import compose
 
@@ -13,5 +15,7 @@ class ActionModule(LabAction):
         image = lab_image(variables.slurm, variables.base, self.say)
         lacks_compose = not compose.find()
         if lacks_compose:
-            compose.fetch(image.base, self.say)
+            is_debian = variables.slurm.kind == "debian"
+            debian = image.base if is_debian else base_image(parse_source(""), "", self.say)
+            compose.fetch(debian, self.say)
         return {"changed": image.built or lacks_compose, "tag": image.tag}

@@ -3,7 +3,9 @@
 from typing import Any
 
 from slurmlab.action import LabAction
+from slurmlab.images.sources import known_versions
 from slurmlab.inputs.variables import Variables
+from slurmlab.releases import Release
 from slurmlab.scenarios import catalog
 from slurmlab.scenarios.plan import make_plan
 from slurmlab.scenarios.scenario import read_scenario
@@ -15,7 +17,9 @@ class ActionModule(LabAction):
             variables.check_names("down")
             return {}
         variables.check(arguments["playbook"])
+        # Any release will do: what depends on it can only be told in the lab.
+        release = Release.parse(known_versions()[-1])
         first = read_scenario(catalog.find(variables.scenario))
         for scenario in (first, *map(read_scenario, catalog.select(variables.scenarios).values())):
-            make_plan(scenario, variables.slurm_conf, 1, variables.slurm.release)
+            make_plan(scenario, variables.slurm_conf, 1, release)
         return {"name": variables.name, "keep": variables.keep}

@@ -10,6 +10,8 @@ fixed:
   SlurmctldPidFile: /run/slurm/slurmctld.pid
   SlurmdPidFile: /run/slurm/slurmd.pid
   AccountingStorageHost: db
+  # A link that the image has, to wherever this Slurm keeps its plugins.
+  PluginDir: /etc/lab-plugins
 
 # The first layer of settings, below the scenario and lab_slurm_conf.
 slurm_conf:

@@ -1,11 +1,19 @@
 ---
 # What differs between releases for setting a lab up. What they should do in a check
-# is in verify/expectations.yml. Below `packaged`, a key is the release in which a value begins.
+# is in verify/expectations.yml. From cgroup_conf on, a key is the release in which a value begins.
 
-# The values of lab_slurm, and the Debian suite that holds each.
+# The values of lab_slurm, and the Debian suite that holds each. An entry may also have
+# `archive: URL`, a mirror to fall back on once the usual one has dropped the suite.
 packaged:
+  "20.11": {suite: bullseye}
   "22.05": {suite: bookworm}
+  "24.11": {suite: trixie}
   "26.05": {suite: forky}
+
+# The release that brought each plugin that 20.11 does not have.
+plugins:
+  burst_buffer/lua: "21.08"
+  switch/lua: "26.11"
 
 # An unprivileged container can't write to cgroups, and on a cgroup v2 host slurmd would try.
 cgroup_conf:

@@ -5,15 +5,16 @@ from pathlib import Path
 
 from slurmlab.errors import LabError
 from slurmlab.images import apt, store
+from slurmlab.images.sources import Source
 from slurmlab.lab.engine import architecture
 from slurmlab.processes import Say, run_long
 
 
-def base_image(suite: str, chosen: str, say: Say) -> str:
+def base_image(source: Source, chosen: str, say: Say) -> str:
     """Makes sure that the engine has it, and returns its name."""
     if chosen or not apt.can_bootstrap():
-        return pulled(chosen or f"debian:{suite}", say)
-    return _bootstrapped(suite, say)
+        return pulled(chosen or f"debian:{source.suite}", say)
+    return _bootstrapped(source, say)
 
 
 def pulled(reference: str, say: Say) -> str:
@@ -21,7 +22,7 @@ def pulled(reference: str, say: Say) -> str:
         try:
             run_long(f"Pulling {reference}", ["docker", "pull", "--", reference], say)
         except LabError as error:
-            remedy = "Set lab_base to an image that this engine has or can pull."
+            remedy = "Name an image that this engine has or can pull: see lab_base."
             if apt.is_root_on_debian() and not apt.can_bootstrap():
                 remedy += " Or install mmdebstrap, and the lab needs no registry."
             raise LabError(f"{error}\n{remedy}") from None
@@ -30,29 +31,37 @@ def pulled(reference: str, say: Say) -> str:
     return reference
 
 
-def _bootstrapped(suite: str, say: Say) -> str:
+def _bootstrapped(source: Source, say: Say) -> str:
     mirror, options = apt.mirror(), apt.options()
-    tag = f"slurmlab-base:{suite}-{store.digest(mirror, options, architecture())[:12]}"
+    inputs = store.digest(mirror, source.archive, options, architecture())
+    tag = f"slurmlab-base:{source.suite}-{inputs[:12]}"
 
     def bootstrap() -> None:
         # Through a file: from a pipe, a failed mmdebstrap would still import an empty image.
         with tempfile.TemporaryDirectory(prefix="slurmlab-") as scratch:
-            archive = str(Path(scratch, "root.tar"))
-            mmdebstrap = [
-                "mmdebstrap",
-                "--verbose",
-                "--variant=apt",
-                f"--architectures={architecture()}",
-                *(["--include=ca-certificates"] if mirror.startswith("https:") else []),
-                *(f"--aptopt={option}" for option in options),
-                "--dpkgopt=path-exclude=/usr/share/locale/*",
-                "--dpkgopt=path-exclude=/usr/share/doc/*",
-                suite,
-                archive,
-                mirror,
-            ]
-            run_long(f"Bootstrapping Debian {suite}", mmdebstrap, say)
-            run_long(f"Importing {tag}", ["docker", "import", archive, tag], say)
+            root = str(Path(scratch, "root.tar"))
+            try:
+                _mmdebstrap(source.suite, root, mirror, options, say)
+            except LabError:
+                if not source.archive:
+                    raise
+                say(f"The host's mirror did not give {source.suite}. Trying {source.archive}.")
+                # An archive's Release files are never renewed.
+                entry = f"deb [check-valid-until=no] {source.archive} {source.suite} main"
+                _mmdebstrap(source.suite, root, entry, options, say)
+            run_long(f"Importing {tag}", ["docker", "import", root, tag], say)
 
     store.make_once(tag, bootstrap, say)
     return tag
+
+
+def _mmdebstrap(suite: str, root: str, mirror: str, apt_options: list[str], say: Say) -> None:
+    argv = [
+        *("mmdebstrap", "--verbose", "--variant=apt", f"--architectures={architecture()}"),
+        *(["--include=ca-certificates"] if "https:" in mirror else []),
+        *(f"--aptopt={option}" for option in apt_options),
+        "--dpkgopt=path-exclude=/usr/share/locale/*",
+        "--dpkgopt=path-exclude=/usr/share/doc/*",
+        *(suite, root, mirror),
+    ]
+    run_long(f"Bootstrapping Debian {suite}", argv, say)

@@ -1,16 +1,21 @@
-"""Builds the lab's image on a base."""
+"""Builds the lab's image on a base, and checks which Slurm it got."""
 
 import os
+import subprocess
+import tempfile
 from dataclasses import dataclass
+from pathlib import Path
 
+from slurmlab.errors import InputError, LabError
 from slurmlab.images import store
-from slurmlab.images.base import base_image
+from slurmlab.images.base import base_image, pulled
+from slurmlab.images.context import BuildContext
 from slurmlab.images.sources import Source
 from slurmlab.lab.engine import architecture, engine
-from slurmlab.paths import ROOT
+from slurmlab.paths import user_cache
 from slurmlab.processes import Say, run_long
+from slurmlab.releases import Release
 
-CONTEXT = ROOT / "roles" / "image" / "files"
 PROXY_VARIABLES = ("http_proxy", "https_proxy", "no_proxy")
 
 
@@ -22,21 +27,59 @@ class LabImage:
 
 
 def lab_image(source: Source, chosen_base: str, say: Say) -> LabImage:
-    base = base_image(source.suite, chosen_base, say)
-    inputs = store.digest(
-        engine().images.get(base).id, architecture(), store.folder_digest(CONTEXT)
-    )
-    tag = f"slurmlab:{source}-{inputs[:12]}"
+    if source.kind == "image" and chosen_base:
+        raise InputError("lab_base has no use with image:REF, which is its own base")
+    context = BuildContext(source)
+    files = context.digest()
+    if source.kind == "image":
+        base = pulled(source.location, say)
+    else:
+        base = base_image(source, chosen_base, say)
+    arguments = {"KIND": source.kind, "OWN_PATH": context.own_path, "ARCHIVE": source.archive}
+    inputs = store.digest(engine().images.get(base).id, architecture(), files, arguments)
+    tag = f"slurmlab:{source.label}-{inputs[:12]}"
 
     def build() -> None:
-        argv = [
-            *("docker", "build", "--force-rm", "--tag", tag),
-            # So that apt reaches whatever mirror the host reaches.
-            *("--network", "host"),
-            *("--build-arg", f"BASE={base}"),
-            *(f"--build-arg={name}" for name in PROXY_VARIABLES if name in os.environ),
-            str(CONTEXT),
-        ]
-        run_long(f"Building {tag}", argv, say)
+        with tempfile.TemporaryDirectory(prefix="slurmlab-") as folder:
+            context.copy_to(Path(folder))
+            argv = [
+                *("docker", "build", "--force-rm", "--tag", tag),
+                # So that apt reaches whatever mirror the host reaches.
+                *("--network", "host"),
+                *(f"--build-arg={name}={it}" for name, it in (arguments | {"BASE": base}).items()),
+                *(f"--build-arg={name}" for name in PROXY_VARIABLES if name in os.environ),
+                folder,
+            ]
+            run_long(f"Building {tag}", argv, say)
 
-    return LabImage(tag, base, store.make_once(tag, build, say))
+    built = store.make_once(tag, build, say)
+    check_version(source, slurm_version(tag), say)
+    return LabImage(tag, base, built)
+
+
+def slurm_version(tag: str) -> str:
+    """Asked once for each image, since starting a container takes a while."""
+    note = user_cache() / "versions" / str(engine().images.get(tag).id).partition(":")[2]
+    if note.exists() and (version := note.read_text(encoding="utf-8")):
+        return version
+    argv = ["docker", "run", "--rm", "--network=none", "--entrypoint=slurmd", tag, "-V"]
+    done = subprocess.run(argv, capture_output=True, text=True)
+    if done.returncode:
+        raise LabError(f"The Slurm in {tag} does not start: {done.stderr.strip()}")
+    note.parent.mkdir(parents=True, exist_ok=True)
+    note.write_text(done.stdout.split()[-1], encoding="utf-8")
+    return done.stdout.split()[-1]
+
+
+def check_version(source: Source, installed: str, say: Say) -> None:
+    found = Release.parse(installed)
+    if source.release in (None, found):
+        return
+    if source.is_default and source.release and found > source.release:
+        say(f"Debian {source.suite} has moved on from Slurm {source}. Running Slurm {installed}.")
+        return
+    raise InputError(
+        f"lab_slurm: asked for {source}, but the base image's packages gave Slurm {installed}. "
+        f"Set lab_base to an image whose packages have {source}, "
+        f"or take what there is with lab_slurm=debian:{source.suite}."
+    )

@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections.abc import Callable
-from pathlib import Path
 
 import docker.errors
 import filelock
@@ -16,16 +15,6 @@ from slurmlab.processes import Say
 
 def digest(*inputs: object) -> str:
     return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()
-
-
-def folder_digest(folder: Path) -> str:
-    entries = {}
-    for path in folder.rglob("*"):
-        if path.is_file():
-            with path.open("rb") as file:
-                content = hashlib.file_digest(file, "sha256").hexdigest()
-            entries[path.relative_to(folder).as_posix()] = content
-    return digest(entries)
 
 
 def find(reference: str) -> Image | None:

@@ -110,7 +110,7 @@ class Lab:
 
     @cached_property
     def version(self) -> str:
-        return self.shell("ctl").must("slurmctld -V").split()[-1]
+        return self.shell("ctl").must("slurmd -V").split()[-1]
 
     @property
     def release(self) -> Release:

@@ -11,6 +11,7 @@ from slurmlab.scenarios.plan import CONFIG_DIR, PROGRAM_KEYS, Plan
 from slurmlab.scenarios.settings import known_keys
 
 STAGED = "/var/lib/slurm/staged"
+COMMAND_NOT_FOUND = 127
 
 
 def digest(plan: Plan) -> str:
@@ -50,7 +51,8 @@ def _archive(files: dict[str, bytes]) -> bytes:
 def _check_lua(lab: Lab, plan: Plan) -> None:
     for name in (name for name in plan.files if name.endswith(".lua")):
         done = lab.shell("ctl").run(["luac", "-p", "-"], plan.files[name])
-        if not done.ok:
+        # A Slurm without Lua has no luac either, and will refuse the plugin in its own words.
+        if not done.ok and done.status != COMMAND_NOT_FOUND:
             problem = done.output.partition("stdin:")[2] or done.output
             raise InputError(f"{plan.scenario.folder / name}: Lua syntax error, line {problem}")
 
