@@ -6,17 +6,17 @@ TEST_LABS ?= 3
 PYTEST := $(BIN)/pytest -n $(TEST_LABS) --dist load --maxschedchunk 1 --durations 10
 PIP := $(BIN)/python -m pip install --quiet --no-compile
 
-.PHONY: lab setup host lint test test-all pins
+.PHONY: lab setup host test-host lint test test-all pins
 
 lab: setup
 	$(BIN)/ansible-playbook lab.yml $(ARGS)
 
 setup: .venv/installed
 
-test: lint
+test: lint test-host
 	$(PYTEST) -m "not slow"
 
-test-all: lint
+test-all: lint test-host
 	$(PYTEST)
 
 lint: .venv/installed-dev
@@ -28,6 +28,9 @@ lint: .venv/installed-dev
 
 host:
 	@sh scripts/prepare-host $(PYTHON)
+
+test-host:
+	@sh scripts/prepare-host $(PYTHON) test
 
 .venv/installed: pyproject.toml requirements/run.txt | host
 	$(PYTHON) -m venv .venv

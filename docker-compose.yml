@@ -18,6 +18,8 @@ x-host: &host
   dns_opt: ["timeout:1", "attempts:1"]
   # Slurm 24.11 looks this address up when a daemon starts, and stalls without an answer.
   extra_hosts: ["any:0.0.0.0"]
+  # Empty after a restart, as on a real host.
+  tmpfs: ["/run:mode=755"]
   ulimits:
     # Some engines allow a billion open files, and Slurm walks through all of them.
     nofile: {soft: 4096, hard: 4096}

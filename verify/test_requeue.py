@@ -42,17 +42,18 @@ def test_retry_moves_to_another_node(slurm, prolog):
 
 @pytest.mark.scenario("requeue-prolog")
 def test_prolog_failure_ends_a_job_that_may_not_requeue(slurm, prolog, expected):
-    """Under --no-requeue the job is cancelled, as if by root, and its script never runs."""
+    """Under --no-requeue the job ends, and its script never runs."""
+    should = expected["prolog_failure_without_requeue"]
     prolog.fail(attempts=1)
     job = slurm.submit(nodelist="n1", requeue=False)
 
-    job.wait_for("CANCELLED", restarts=0)
+    job.wait_for(should["state"], restarts=0)
 
     (attempt,) = job.attempts()
-    assert (attempt.state, attempt.cancelled_by) == ("CANCELLED", 0)
-    assert attempt.exit_code == expected["exit_code_after_prolog_failure_without_requeue"]
+    assert (attempt.state, attempt.cancelled_by) == (should["state"], should["cancelled_by"])
+    assert attempt.exit_code == should["exit_code"]
     assert job.runs() == []
-    assert slurm.node("n1").drained
+    slurm.wait_for_node("n1", "DRAIN")
 
 
 @pytest.mark.scenario("requeue-prolog-held")
@@ -74,15 +75,21 @@ def test_prolog_failure_holds_the_job_by_default(slurm, admin, prolog):
 
 
 @pytest.mark.scenario("requeue-controller-prolog")
-def test_controller_prolog_failure_requeues_and_drains_nothing(slurm, controller_prolog):
+def test_controller_prolog_failure_requeues_and_drains_nothing(slurm, controller_prolog, expected):
     """A job whose PrologSlurmctld fails once is tried again, and no node is blamed."""
     controller_prolog.fail(attempts=1)
     job = slurm.submit(requeue=True)
 
-    job.wait_for("COMPLETED", restarts=1)
+    if expected["retry_after_controller_prolog_failure"] == "runs":
+        job.wait_for("COMPLETED", restarts=1)
+        assert [run.restart_count for run in job.runs()] == [1]
+    else:
+        job.wait_for("PENDING", restarts=2)
+        job.cancel()
+        job.wait_for("CANCELLED")
+        assert job.runs() == []
 
-    assert controller_prolog.hosts(job) == ["ctl", "ctl"]
-    assert [run.restart_count for run in job.runs()] == [1]
+    assert controller_prolog.hosts(job)[:2] == ["ctl", "ctl"]
     assert [node.name for node in slurm.nodes() if node.drained] == []
 
 

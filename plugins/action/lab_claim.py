@@ -17,6 +17,8 @@ class ActionModule(LabAction):
                 return {"changed": claim.start_afresh()}
             case "remove":
                 return {"changed": claim.remove()}
+            case "remove with helpers":
+                return {"changed": claim.remove() | claim.remove_helpers()}
             case "keep":
                 claim.keep()
             case "use":

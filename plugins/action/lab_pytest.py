@@ -11,7 +11,6 @@ from slurmlab.inputs.variables import Variables
 from slurmlab.processes import python_module, stream
 from slurmlab.results.folder import UNFINISHED
 from slurmlab.results.model import Result
-from slurmlab.scenarios import catalog
 
 PROGRESS = re.compile(r" (PASSED|FAILED|INCONCLUSIVE|SKIPPED|XFAIL|XPASS)\b.*\[ *\d+/\d+\]$")
 
@@ -37,10 +36,12 @@ def _options(variables: Variables) -> list[str]:
     lab_options = {
         "name": variables.name,
         "report-dir": variables.report_dir,
+        "slurm": "" if variables.slurm.is_default else variables.slurm,
+        "base": variables.base,
         "nodes": variables.nodes,
         "expect": variables.expect,
-        "scenarios": ",".join(map(str, catalog.select(variables.scenarios).values())),
-        "slurm-conf": json.dumps(variables.slurm_conf, ensure_ascii=False),
+        "scenarios": ",".join(variables.scenarios),
+        "slurm-conf": variables.slurm_conf and json.dumps(variables.slurm_conf, ensure_ascii=False),
     }
     files = [str(check).partition("::")[0] for check in variables.checks]
     return [

@@ -5,13 +5,18 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
+from pathlib import Path
 from typing import NoReturn
 
 from slurmlab import playbooks
 from slurmlab.errors import LabError
+from slurmlab.results.compare import compare
+from slurmlab.results.model import Result
+from slurmlab.results.summary import summarise
 
 PLAYBOOKS = {
     "run": ("lab", "build, start, run the checks, report, and remove the lab"),
+    "matrix": ("matrix", "run several Slurm versions and compare them"),
     "up": ("up", "start a lab and leave it running"),
     "scenario": ("scenario", "switch a running lab to lab_scenario"),
     "down": ("down", "remove a lab"),
@@ -33,6 +38,15 @@ def _parser() -> argparse.ArgumentParser:
     shell.add_argument("--host", default="login", help="login (default), ctl, db, n1, n2, ...")
     shell.add_argument("--user", default="alice", help="alice (default), bob or root")
     shell.add_argument("command", nargs="*", metavar="-- COMMAND")
+    diff = verbs.add_parser(
+        "diff",
+        help="say what differs between result folders",
+        epilog="Exits with 0 if nothing differs, 1 if something does, and 2 if it can't tell.",
+    )
+    diff.add_argument("first", type=Path, metavar="A")
+    diff.add_argument("others", type=Path, metavar="B", nargs="+")
+    summary = verbs.add_parser("summary", help="print a result folder's summary again")
+    summary.add_argument("folder", type=Path)
     return parser
 
 
@@ -44,10 +58,24 @@ def main(argv: Sequence[str] | None = None) -> int:
     if rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     try:
+        if options.verb == "diff":
+            return _diff([options.first, *options.others])
+        if options.verb == "summary":
+            print(summarise(Result.load(options.folder), options.folder))
+            return 0
         _shell(options)
     except LabError as error:
         print(f"slurmlab: {error}", file=sys.stderr)
         return 2
+
+
+def _diff(folders: list[Path]) -> int:
+    names = [folder.resolve().name for folder in folders]
+    if len(set(names)) < len(names):
+        names = [f"{folder} ({number})" for number, folder in enumerate(folders, 1)]
+    comparison = compare(dict(zip(names, map(Result.load, folders), strict=True)))
+    print(comparison.text())
+    return 1 if comparison.differences else 2 if comparison.gaps else 0
 
 
 def _play(playbook: str, options: list[str]) -> NoReturn:

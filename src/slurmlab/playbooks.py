@@ -9,7 +9,7 @@ from pathlib import Path
 
 from slurmlab.errors import LabError
 from slurmlab.paths import ROOT
-from slurmlab.processes import python_module, stream
+from slurmlab.processes import Say, python_module, stream
 
 ANSIBLE_PLAYBOOK = python_module("ansible.cli.playbook")
 ERROR_FILE_VARIABLE = "SLURMLAB_ERROR_FILE"
@@ -23,18 +23,23 @@ def environment() -> dict[str, str]:
     return {"ANSIBLE_CONFIG": str(ROOT / "ansible.cfg")}
 
 
-def play(playbook: str, variables: Mapping[str, object]) -> None:
+def play(playbook: str, variables: Mapping[str, object], on_line: Say | None = None) -> None:
     """Runs one quietly. If it fails, the error holds the cause and not the whole log."""
     lines: list[str] = []
+
+    def take(line: str) -> None:
+        lines.append(re.sub(r"\x1b\[[0-9;]*m", "", line))
+        if on_line:
+            on_line(lines[-1])
+
     with tempfile.TemporaryDirectory(prefix="slurmlab-") as scratch:
         variables_file, error_file = Path(scratch, "variables.json"), Path(scratch, "error")
         variables_file.write_text(json.dumps(_untemplated(variables)), encoding="utf-8")
         argv = [*ANSIBLE_PLAYBOOK, str(path_of(playbook)), "-e", f"@{variables_file}"]
-        if stream(argv, lines.append, environment() | {ERROR_FILE_VARIABLE: str(error_file)}):
+        if stream(argv, take, environment() | {ERROR_FILE_VARIABLE: str(error_file)}):
             if error_file.exists():
                 raise LabError(error_file.read_text(encoding="utf-8"))
-            log = re.sub(r"\x1b\[[0-9;]*m", "", "\n".join(lines[-20:]))
-            raise LabError(f"{playbook}.yml failed:\n{log}")
+            raise LabError("\n".join([f"{playbook}.yml failed:", *lines[-20:]]))
 
 
 def tell_caller(message: str) -> None:

@@ -4,6 +4,8 @@ import contextlib
 import secrets
 
 from slurmlab.checking.expectations import Expectations
+from slurmlab.checking.observations import Observed, normalise, observed_jobs
+from slurmlab.controls.faults import Faults
 from slurmlab.controls.gates import Gate
 from slurmlab.controls.hooks import HOOKS, Hook
 from slurmlab.errors import Contradiction, LabError
@@ -24,7 +26,10 @@ class Bench:
         self._root = lab.shell("login")
         self._folder = f"/lab/check-{secrets.token_hex(4)}"
         # Callbacks that undo what the check did, run last to first.
-        self.undo = contextlib.ExitStack()
+        self._undo = contextlib.ExitStack()
+        # Hosts and daemons that a fault has taken down.
+        self._excused: set[str] = set()
+        self._observed: Observed = {}
         self.watch = Watch(Commands(self._root), self.require_health)
 
     def prepare(self) -> bool:
@@ -45,8 +50,28 @@ class Bench:
     def hook(self, key: str) -> Hook:
         return Hook(key, self._root, self.watch)
 
+    def faults(self) -> Faults:
+        return Faults(self.lab, self.watch, self._undo, self._excused)
+
+    def observe(self, name: str, value: object) -> None:
+        """Lists are compared as sets, for the keys of a record or the like."""
+        ids = self.watch.labels
+        if isinstance(value, list | set | dict):
+            self._observed[name] = sorted({normalise(str(item), ids) for item in value})
+        else:
+            self._observed[name] = normalise(str(value), ids)
+
+    def observations(self) -> Observed:
+        with contextlib.suppress(LabError, Contradiction):
+            self.watch.look()
+        outputs = {
+            job_id: self._root.run(["tail", "-n", "100", f"{folder}/output"]).stdout
+            for job_id, folder in self.watch.folders.items()
+        }
+        return observed_jobs(self.watch, outputs) | self._observed
+
     def require_health(self) -> None:
-        found = daemons.casualties(self.lab, self._nodes)
+        found = daemons.casualties(self.lab, self._nodes, self._excused)
         description = "\n".join(casualty.description for casualty in found)
         if found and all(casualty.slurm_crashed for casualty in found):
             raise Contradiction(f"Slurm crashed: {description}")
@@ -54,7 +79,7 @@ class Bench:
             raise LabError(f"the lab broke: {description}")
 
     def clean_up(self) -> None:
-        self.undo.close()
+        self._undo.close()
         self._root.must(f"rm -rf {HOOKS}")
         self.require_health()
         admin = self.slurm("root")

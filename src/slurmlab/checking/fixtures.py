@@ -16,8 +16,10 @@ if TYPE_CHECKING:
     from slurmlab.checking.expectations import Expectations
     from slurmlab.checking.hosts import Hosts
     from slurmlab.checking.session import LabSession
+    from slurmlab.controls.faults import Faults
     from slurmlab.controls.gates import Gate
     from slurmlab.controls.hooks import Hook
+    from slurmlab.controls.logs import ControllerLog
     from slurmlab.scenarios.scenario import Scenario
     from slurmlab.slurm.client import Slurm
 
@@ -98,6 +100,26 @@ def epilog(lab_bench: Bench) -> Hook:
 def controller_prolog(lab_bench: Bench) -> Hook:
     """Makes PrologSlurmctld fail or block."""
     return lab_bench.hook("PrologSlurmctld")
+
+
+@pytest.fixture
+def faults(lab_bench: Bench) -> Faults:
+    """Kills a node, cuts it off, stops a daemon or holds accounting back, and heals it all."""
+    return lab_bench.faults()
+
+
+@pytest.fixture
+def controller_log(lab_bench: Bench) -> ControllerLog:
+    """What slurmctld has logged since the check began, or since `mark()`."""
+    from slurmlab.controls.logs import ControllerLog
+
+    return ControllerLog(lab_bench.lab.shell("ctl"))
+
+
+@pytest.fixture
+def observe(lab_bench: Bench) -> Callable[[str, object], None]:
+    """Records a fact by name, for comparing runs. Jobs' ends are recorded without asking."""
+    return lab_bench.observe
 
 
 @pytest.fixture

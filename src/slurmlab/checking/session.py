@@ -5,6 +5,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+import pytest
+
 from slurmlab.checking.bench import Bench
 from slurmlab.errors import LabError
 from slurmlab.inputs.variables import Variables
@@ -12,7 +14,7 @@ from slurmlab.lab import daemons, doctor, switch
 from slurmlab.lab.claims import Claim
 from slurmlab.lab.cluster import Lab
 from slurmlab.playbooks import play
-from slurmlab.releases import Release
+from slurmlab.releases import Release, release_data
 from slurmlab.scenarios.scenario import Scenario
 
 
@@ -21,6 +23,7 @@ class LabSession:
         self.variables = variables
         self.lab = Lab(variables.name)
         self.version = ""
+        self.image: dict[str, str] = {}
         self._claim: Claim | None = None
         self._is_ours = False
         self._trouble: dict[Path | None, LabError] = {}
@@ -69,6 +72,8 @@ class LabSession:
             # Whoever started the lab with settings of their own wants those judged.
             self.overlay = manifest.overlay
         self.version = self.lab.version
+        tag = self.lab.member("ctl").image
+        self.image = {"tag": tag, "digest": self.lab.member("ctl").image_id}
 
     @property
     def release(self) -> Release:
@@ -97,6 +102,13 @@ class LabSession:
             self.lab.refresh()
         self._in_force = scenario
 
+    def _require_plugins(self, scenario: Scenario) -> None:
+        for plugin in self.lab.missing_plugins(scenario.plugins):
+            since = release_data()["plugins"].get(plugin)
+            if since and self.release < Release.parse(since):
+                pytest.skip(f"Slurm {self.version} has no {plugin}, which arrives in {since}")
+            raise LabError(f"Slurm {self.release} should have {plugin}, but this build lacks it")
+
     def spoil(self) -> None:
         """After a check that may have left something behind."""
         self._in_force = None
@@ -107,6 +119,7 @@ class LabSession:
     @contextlib.contextmanager
     def bench(self, scenario: Scenario) -> Iterator[Bench]:
         self.open()
+        self._require_plugins(scenario)
         self.enter(scenario.folder)
         bench = Bench(self.lab, self.release)
         if not bench.prepare():

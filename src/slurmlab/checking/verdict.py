@@ -1,10 +1,11 @@
 """Records each check's outcome, writes the results, and sets pytest's exit status."""
 
+import contextlib
 import dataclasses
+import inspect
 import os
 import re
 from collections.abc import Generator
-from pathlib import Path
 from typing import Any
 
 import pytest
@@ -12,8 +13,8 @@ import pytest
 from slurmlab.checking import evidence, selection
 from slurmlab.checking.fixtures import BENCH, session_of
 from slurmlab.checking.outcomes import judge
+from slurmlab.checking.rerun import check_id, rerun_command
 from slurmlab.errors import LabError, Refused
-from slurmlab.paths import ROOT
 from slurmlab.results.folder import ReportFolder
 from slurmlab.results.model import Check, Outcome, Result
 from slurmlab.results.summary import summarise
@@ -73,7 +74,10 @@ class Verdict:
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         for item in session.items:
             scenario = selection.name_of(item)
-            self._checks[item.nodeid] = Check(_id_of(item), scenario, "inconclusive", NOT_RUN)
+            check = Check(check_id(item), scenario, "inconclusive", NOT_RUN)
+            check.about = (inspect.getdoc(getattr(item, "function", None)) or "").split("\n\n")[0]
+            check.rerun = rerun_command(item, self._session.variables)
+            self._checks[item.nodeid] = check
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
@@ -114,12 +118,17 @@ class Verdict:
         if bench:
             check.timeline = [dataclasses.asdict(event) for event in bench.watch.history.events]
             check.defects = bench.expected.defects if check.outcome == "passed" else []
+            if check.outcome in ("passed", "failed"):
+                with contextlib.suppress(LabError):
+                    check.observed = bench.observations()
         if check.outcome in ("passed", "skipped") or not bench:
             return
         check.reason += f"\n{bench.watch.history.text()}"
         check.evidence = self._folder.evidence_name(re.sub(r"[^\w.-]+", "-", item.name)[:100])
+        check.evidence_files = []
         for name, content in evidence.gather(bench.lab):
             self._folder.write(f"{check.evidence}/{name}", content)
+            check.evidence_files.append(name)
 
     def pytest_report_teststatus(
         self, report: pytest.TestReport
@@ -133,6 +142,7 @@ class Verdict:
             return
         variables = self._session.variables
         self._result.slurm = self._session.version
+        self._result.image = self._session.image
         self._result.expect = str(variables.expect or "")
         self._result.slurm_conf = self._session.overlay
         self._result.checks = list(self._checks.values())
@@ -146,13 +156,6 @@ class Verdict:
         if self._is_open:
             terminalreporter.section("slurmlab")
             terminalreporter.write_line(summarise(self._result, self._folder.path))
-
-
-def _id_of(item: pytest.Item) -> str:
-    """The same wherever pytest was started, and whatever it took for its root."""
-    base = ROOT if item.path.is_relative_to(ROOT / "verify") else Path.cwd()
-    path = item.path.relative_to(base) if item.path.is_relative_to(base) else item.path
-    return f"{path.as_posix()}::{item.nodeid.partition('::')[2]}"
 
 
 def _explain(exitstatus: int) -> str:

@@ -4,6 +4,7 @@ import secrets
 import shlex
 
 from slurmlab.slurm.history import History
+from slurmlab.slurm.job import GATE_FILE
 from slurmlab.transport import Shell
 
 
@@ -11,7 +12,7 @@ class Gate:
     def __init__(self, shell: Shell, history: History, folder: str) -> None:
         self._shell = shell
         self._history = history
-        self._latch = shlex.quote(f"{folder}/gate-{secrets.token_hex(4)}")
+        self._latch = shlex.quote(f"{folder}{GATE_FILE}{secrets.token_hex(4)}")
 
     @property
     def wait(self) -> str:

@@ -43,6 +43,7 @@ class Hook:
             return self._shell.run(f"readlink {self._orders}/held").stdout.strip() == str(job.id)
 
         job.wait_until(f"get held in its {self._key}", lambda _: is_held())
+        self._history.mark("gate", f"{job} is held in its {self._key}")
 
     def hosts(self, job: Job) -> list[str]:
         """Where it has run for this job, in order."""

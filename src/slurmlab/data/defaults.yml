@@ -24,8 +24,6 @@ slurm_conf:
   SelectType: select/cons_tres
   SelectTypeParameters: [CR_Core]
   SlurmdParameters: [config_overrides]
-  # A container that comes back may have another address.
-  CommunicationParameters: [NoAddrCache]
   ReturnToService: 2
   SchedulerParameters: [batch_sched_delay=0, sched_interval=1, bf_interval=1]
 

@@ -22,8 +22,12 @@ cgroup_conf:
   "24.05": CgroupPlugin=disabled
 
 # A requeued job waits until its old credential has expired: two minutes, unless shortened.
+# A container that comes back may have another address, which older releases would not look up.
 slurm_conf:
   "20.11":
+    AuthInfo: [cred_expire=5]
+    CommunicationParameters: [NoAddrCache]
+  "24.05":
     AuthInfo: [cred_expire=5]
   "25.11":
     AuthInfo: [cred_expire=20]

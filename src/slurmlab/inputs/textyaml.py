@@ -106,9 +106,9 @@ class _Builder:
         own: dict[str, Data] = {}
         inherited: dict[str, Data] = {}
         for event in self._until_end():
-            key = self._value(event, depth)
-            if not isinstance(key, str):
+            if not isinstance(event, yaml.ScalarEvent):
                 raise self._error(event, "a key must be text. Quote a value that has braces.")
+            key = str(event.value)
             following = next(self._events)
             if start.flow_style and getattr(following, "value", None) == "" and not following.style:
                 # {AllowQos: a,b} would otherwise quietly mean AllowQos=a.

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from slurmlab.errors import InputError, unknown
-from slurmlab.images.sources import Source, parse_source
+from slurmlab.images.sources import Source, known_versions, parse_source
 from slurmlab.inputs import shapes, textyaml
 from slurmlab.paths import ROOT
 from slurmlab.releases import Release
@@ -22,6 +22,7 @@ KNOWN = (
     "lab_keep",
     "lab_name",
     "lab_nodes",
+    "lab_parallel",
     "lab_pytest_args",
     "lab_report_dir",
     "lab_scenario",
@@ -32,6 +33,7 @@ KNOWN = (
 # One letter apart. Ignoring either would run something other than what was asked for.
 MIX_UPS = {
     ("lab", "lab_scenario"): "Choose with lab_scenarios.",
+    ("matrix", "lab_scenario"): "Choose with lab_scenarios.",
     ("up", "lab_scenarios"): "Choose one with lab_scenario.",
     ("scenario", "lab_scenarios"): "Choose one with lab_scenario.",
 }
@@ -47,7 +49,8 @@ class Variables:
     def check(self, playbook: str = "") -> None:
         self.check_names(playbook)
         for variable in self.given:
-            getattr(self, variable.removeprefix("lab_"))
+            is_list = (playbook, variable) == ("matrix", "lab_slurm")
+            getattr(self, "slurms" if is_list else variable.removeprefix("lab_"))
 
     def check_names(self, playbook: str) -> None:
         for variable in self.given:
@@ -62,23 +65,37 @@ class Variables:
             return default
         return str(value) if type(value) is int else shapes.text(value, variable).strip()
 
-    def _version(self, variable: str) -> str:
-        value = self.given.get(variable)
-        return f"{value:.2f}" if isinstance(value, float) else self._text(variable)
-
     @property
     def name(self) -> str:
         name = self._text("lab_name", "lab")
-        if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,39}", name):
+        if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,59}", name):
             raise InputError(
                 f"lab_name: {name!r} can't name a Compose project. "
-                "Use up to 40 small letters, digits, '-' and '_', starting with no sign."
+                "Use up to 60 small letters, digits, '-' and '_', starting with no sign."
             )
         return name
 
     @property
     def slurm(self) -> Source:
-        return parse_source(self._version("lab_slurm"))
+        first, *others = _versions(self.given.get("lab_slurm"), "lab_slurm") or [""]
+        if others:
+            raise InputError("lab_slurm: only playbooks/matrix.yml takes several versions")
+        return parse_source(first)
+
+    @property
+    def slurms(self) -> dict[str, Source]:
+        """For the matrix, by the name of each one's report folder."""
+        versions = _versions(self.given.get("lab_slurm"), "lab_slurm") or known_versions()
+        sources: dict[str, Source] = {}
+        for source in map(parse_source, dict.fromkeys(versions)):
+            is_taken = source.label in sources
+            sources[f"{source.label}-{len(sources) + 1}" if is_taken else source.label] = source
+        return sources
+
+    @property
+    def parallel(self) -> int | None:
+        value = self.given.get("lab_parallel")
+        return None if value is None else shapes.count(value, 1, 16, "lab_parallel")
 
     @property
     def base(self) -> str:
@@ -86,7 +103,7 @@ class Variables:
 
     @property
     def expect(self) -> Release | None:
-        version = self._version("lab_expect")
+        version = ",".join(_versions(self.given.get("lab_expect"), "lab_expect"))
         try:
             return Release.parse(version) if version else None
         except InputError as error:
@@ -145,6 +162,13 @@ class Variables:
                 source = str(_path(value))
                 value = textyaml.load(Path(source))
         return read_layer(value, source)
+
+
+def _versions(value: object, variable: str) -> list[str]:
+    """YAML reads an unquoted 22.05 as a number."""
+    items = value if isinstance(value, list) else [value]
+    spelt = [f"{it:.2f}" if isinstance(it, float) else it for it in items]
+    return [version for it in spelt for version in shapes.texts(it, variable)]
 
 
 def _path(text: str) -> Path:

@@ -1,11 +1,17 @@
 """Decides whether a run may have a lab's name."""
 
+import re
 from pathlib import Path
 
 from slurmlab.errors import LabError, Refused
 from slurmlab.lab import locks, resources
 from slurmlab.lab.engine import engine
 from slurmlab.paths import project_cache
+
+
+def helper_name(lab: str, purpose: str) -> str:
+    """For a lab that a run of the name `lab` starts beside its own. down.yml knows it as such."""
+    return f"{lab}--{re.sub('[^a-z0-9]+', '', purpose.lower())[-18:]}"
 
 
 class Claim:
@@ -17,6 +23,7 @@ class Claim:
 
     def __init__(self, lab: str, pid: int) -> None:
         self._lab = lab
+        self._pid = pid
         self.works_for_outer_run = not locks.acquire(f"The lab {lab}", pid)
         self.exists = bool(resources.owned(lab))
 
@@ -49,6 +56,13 @@ class Claim:
     def require_lab(self) -> None:
         if not self.exists:
             raise LabError(f"No lab named {self._lab} is running. Start one with up.yml.")
+
+    def remove_helpers(self) -> bool:
+        """Removes the labs that a dead matrix run of this name left."""
+        marks = self._mark.parent.glob(helper_name(self._mark.name, "") + "*")
+        names = [self._lab + mark.name.removeprefix(self._mark.name) for mark in marks]
+        removed = [Claim(name, self._pid).remove() for name in names]
+        return any(removed)
 
     def remove(self) -> bool:
         removed = resources.remove(self._lab)

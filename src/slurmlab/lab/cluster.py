@@ -27,7 +27,9 @@ class Member:
     container: str
     role: str
     image: str
+    image_id: str
     running: bool
+    connected: bool
     status: str
 
 
@@ -48,6 +50,7 @@ class Lab:
 
     def __init__(self, name: str) -> None:
         self.name = name
+        self.network = f"{name}_cluster"
         self._members: dict[str, Member] | None = None
         self._shells: dict[tuple[str, str], Shell] = {}
 
@@ -73,6 +76,8 @@ class Lab:
                     container=it["Names"][0].lstrip("/"),
                     role=it["Labels"][resources.ROLE],
                     image=it["Image"],
+                    image_id=it["ImageID"],
+                    connected=self.network in it["NetworkSettings"]["Networks"],
                     running=it["State"] == "running",
                     status=it["Status"],
                 )
@@ -115,6 +120,14 @@ class Lab:
     @property
     def release(self) -> Release:
         return Release.parse(self.version)
+
+    @cached_property
+    def _plugin_files(self) -> list[str]:
+        return self.shell("ctl").must("ls /etc/lab-plugins/").split()
+
+    def missing_plugins(self, plugins: Iterable[str]) -> list[str]:
+        """Of names such as job_submit/lua."""
+        return [it for it in plugins if f"{it.replace('/', '_')}.so" not in self._plugin_files]
 
     def manifest(self) -> Manifest | None:
         done = self.shell("ctl").run(["cat", MANIFEST])

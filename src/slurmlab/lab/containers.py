@@ -7,6 +7,7 @@ from slurmlab.errors import LabError, Refused
 from slurmlab.lab import compose, resources
 from slurmlab.lab.cluster import FIXED_HOSTS, Lab
 from slurmlab.lab.daemons import await_boot
+from slurmlab.lab.engine import engine
 
 
 def bring_up(lab: Lab, image: str, nodes: list[str], override: str) -> bool:
@@ -22,12 +23,22 @@ def bring_up(lab: Lab, image: str, nodes: list[str], override: str) -> bool:
             )
     running = {host: member.running for host, member in lab.members().items()}
     if running == dict.fromkeys([*FIXED_HOSTS, *nodes], True):
-        return False
+        return reconnect(lab)
     resources.owned(lab.name)
     _compose_up(lab.name, image, override)
     lab.refresh()
     await_boot(lab, [host for host in lab.members() if not running.get(host)])
+    reconnect(lab)
     return True
+
+
+def reconnect(lab: Lab) -> bool:
+    """Undoes a cut from the network. Returns whether there was one."""
+    lab.refresh()
+    cut_off = {host: member for host, member in lab.members().items() if not member.connected}
+    for host, member in cut_off.items():
+        engine().api.connect_container_to_network(member.id, lab.network, aliases=[host])
+    return bool(cut_off)
 
 
 def _compose_up(name: str, image: str, override: str) -> None:

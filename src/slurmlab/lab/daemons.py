@@ -19,6 +19,8 @@ BY_ROLE = {
 }
 CRASHES = {128 + it for it in (signal.SIGSEGV, signal.SIGABRT, signal.SIGILL, signal.SIGFPE)}
 START_SECONDS = 120
+# The only other listener in a container.
+DOCKER_RESOLVER = "127.0.0.11"
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,17 @@ def await_answer(shell: Shell, daemon: str, probe: str) -> None:
         f"{daemon} on {shell.host} did not answer within {START_SECONDS} s. "
         f"Its log ends:\n{log_tail(shell, daemon)}"
     )
+
+
+def start(shell: Shell, daemon: str) -> None:
+    shell.must(["lab-daemon", "start", daemon])
+    await_listening(shell, daemon)
+
+
+def await_listening(shell: Shell, daemon: str) -> None:
+    # A client that asks too early waits for seconds before it tries again.
+    probe = f"ss -Hltn | grep -qv {DOCKER_RESOLVER}"
+    await_answer(shell, daemon, f"{probe} && timeout 2 sinfo" if daemon == "slurmctld" else probe)
 
 
 def await_boot(lab: Lab, hosts: Iterable[str]) -> None:

@@ -25,11 +25,14 @@ def digest(plan: Plan) -> str:
         plan.partitions,
         plan.files,
         plan.scenario.accounting,
+        plan.scenario.reservations,
     )
     return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
 def stage(lab: Lab, plan: Plan, slurm_conf: str) -> None:
+    for plugin in lab.missing_plugins(plan.scenario.plugins):
+        raise InputError(f"{plan.scenario.source}: Slurm {lab.version} has no plugin {plugin}")
     archive = _archive(plan.files | {"slurm.conf": slurm_conf.encode()})
     lab.shell("ctl").must(f"rm -rf {STAGED} && mkdir {STAGED} && tar -xm -C {STAGED}", archive)
     _check_lua(lab, plan)

@@ -18,6 +18,7 @@ from slurmlab.polling import Deadline
 from slurmlab.scenarios import catalog
 from slurmlab.scenarios.plan import Plan, make_plan
 from slurmlab.scenarios.scenario import read_scenario
+from slurmlab.slurm.records import NodeRecord
 from slurmlab.transport import Shell
 
 PREVIOUS = "/var/lib/slurm/previous"
@@ -79,13 +80,16 @@ def activate(lab: Lab, plan: Plan) -> None:
     try:
         _start_accounting(lab, database)
         _declare_accounts(lab, plan)
-        _start_controller(lab)
+        daemons.start(lab.shell("ctl"), "slurmctld")
         _refuse_ignored_settings(lab, plan)
         lab.on_each(lab.nodes, lambda node: node.must(WIPE_NODE))
-        _start_nodes(lab, plan.nodes)
+        start_nodes(lab, plan.nodes)
         _await_nodes(lab, plan)
     except daemons.DaemonDied as error:
         raise refusal(plan, str(error)) from None
+    for name, options in plan.scenario.reservations.items():
+        words = [f"{key}={value}" for key, value in options.items()]
+        _declare(lab, plan, ["scontrol", "create", f"ReservationName={name}", *words])
     _run_first_job(lab, plan)
     name = plan.scenario.name
     _commit(lab, Manifest(name, digest(plan), plan.lab_nodes, plan.nodes, plan.overlay, database))
@@ -114,9 +118,9 @@ def roll_back(lab: Lab, previous: Manifest) -> None:
     _stop_slurm(lab)
     lab.shell("ctl").must(PUT_BACK)
     _start_accounting(lab, previous.database)
-    _start_controller(lab)
-    _start_nodes(lab, previous.nodes)
-    lab.on_each(previous.nodes, lambda it: daemons.await_answer(it, "slurmd", _listens("slurmd")))
+    daemons.start(lab.shell("ctl"), "slurmctld")
+    start_nodes(lab, previous.nodes)
+    lab.on_each(previous.nodes, lambda it: daemons.await_listening(it, "slurmd"))
     _commit(lab, previous)
 
 
@@ -132,18 +136,13 @@ def _stop_slurm(lab: Lab) -> None:
     lab.on_each(["db", *lab.nodes], stop)
 
 
-def _listens(daemon: str) -> str:
-    """A probe. Docker's resolver is the only other listener, and it is on loopback."""
-    return f"pgrep -x {daemon} >/dev/null && ss -Hltn | grep -qv 127.0.0.11"
-
-
 def _start_accounting(lab: Lab, database: str) -> None:
     db = lab.shell("db")
     db.must("lab-daemon start mariadbd")
     daemons.await_answer(db, "mariadbd", "mariadb -e 'select 1'")
     db.must(f"lab-users && lab-database use {database} && lab-daemon start slurmdbd")
     lab.on_each(["ctl", "login"], lambda shell: shell.must("lab-users"))
-    daemons.await_answer(db, "slurmdbd", _listens("slurmdbd"))
+    daemons.await_listening(db, "slurmdbd")
 
 
 def _declare_accounts(lab: Lab, plan: Plan) -> None:
@@ -151,16 +150,13 @@ def _declare_accounts(lab: Lab, plan: Plan) -> None:
     if commands:
         commands.insert(0, ["add", "cluster", plan.settings.get("ClusterName", "")])
     for command in commands:
-        done = lab.shell("ctl").run(["sacctmgr", "--immediate", *command])
-        if not done.ok:
-            raise InputError(f"{plan.scenario.source}: {done.command}\n{done.output}")
+        _declare(lab, plan, ["sacctmgr", "--immediate", *command])
 
 
-def _start_controller(lab: Lab) -> None:
-    ctl = lab.shell("ctl")
-    ctl.must("lab-daemon start slurmctld")
-    # Asked too early, a client would wait for seconds before it tried again.
-    daemons.await_answer(ctl, "slurmctld", f"{_listens('slurmctld')} && timeout 2 sinfo")
+def _declare(lab: Lab, plan: Plan, command: list[str]) -> None:
+    done = lab.shell("ctl").run(command)
+    if not done.ok:
+        raise InputError(f"{plan.scenario.source}: Slurm refuses {done.command}:\n{done.output}")
 
 
 def _refuse_ignored_settings(lab: Lab, plan: Plan) -> None:
@@ -170,15 +166,15 @@ def _refuse_ignored_settings(lab: Lab, plan: Plan) -> None:
         raise refusal(plan, "\n".join(complaints))
 
 
-def _start_nodes(lab: Lab, nodes: list[str]) -> None:
+def start_nodes(lab: Lab, nodes: list[str]) -> None:
     lab.on_each(nodes, lambda node: node.must(START_NODE))
 
 
 def _await_nodes(lab: Lab, plan: Plan) -> None:
     ctl = lab.shell("ctl")
     for _ in Deadline(daemons.START_SECONDS, longest_pause=0.1):
-        records = ctl.run("scontrol --all --oneliner show node").stdout.splitlines()
-        silent = [it.split()[0].partition("=")[2] for it in records if "StartTime=None" in it]
+        records = NodeRecord.parse_all(ctl.run("scontrol --all show node").stdout)
+        silent = [node.name for node in records if node.fields["SlurmdStartTime"] == "None"]
         if records and not silent:
             return
         for casualty in daemons.casualties(lab, silent[:8]):

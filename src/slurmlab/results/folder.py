@@ -7,6 +7,7 @@ from slurmlab.errors import LabError, Refused
 from slurmlab.lab import locks
 from slurmlab.results.junit import to_junit
 from slurmlab.results.model import Result
+from slurmlab.results.pages import report_page
 
 LEDGER = ".slurmlab-files"
 UNFINISHED = "it was interrupted, or is still running"
@@ -32,6 +33,7 @@ class ReportFolder:
             raise LabError(f"Can't write results to {self.path}: {error.strerror}") from None
 
     def finish(self, result: Result) -> None:
+        self.write("report.html", report_page(result))
         self.write("junit.xml", to_junit(result))
         self.write("result.json", result.to_json().encode())
 
@@ -44,6 +46,7 @@ class ReportFolder:
 
     def write(self, name: str, content: bytes) -> None:
         target = self.path / name
+        target.parent.mkdir(parents=True, exist_ok=True)
         if name not in self._written():
             if target.exists() or target.is_symlink():
                 raise Refused(
@@ -52,7 +55,6 @@ class ReportFolder:
                 )
             with (self.path / LEDGER).open("a", encoding="utf-8") as ledger:
                 ledger.write(f"{name}\n")
-        target.parent.mkdir(parents=True, exist_ok=True)
         target.write_bytes(content)
 
     def _written(self) -> list[str]:

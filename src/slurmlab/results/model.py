@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import asdict, dataclass, field, fields
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from slurmlab.errors import InputError
 
@@ -20,14 +20,24 @@ class Check:
     outcome: Outcome
     reason: str = ""
     seconds: float = 0.0
+    about: str = ""
+    rerun: str = ""
+    observed: dict[str, str | list[str]] = field(default_factory=dict)
     defects: list[str] = field(default_factory=list)
     evidence: str = ""
+    evidence_files: list[str] = field(default_factory=list)
     timeline: list[dict[str, Any]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if self.outcome not in get_args(Outcome):
+            raise ValueError(f"no outcome is called {self.outcome!r}")
 
 
 @dataclass
 class Result:
     slurm: str = ""
+    # The tag and the digest of the image.
+    image: dict[str, str] = field(default_factory=dict)
     started: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
     # Why the run did not get to its end, if it did not.
     stopped: str = ""
@@ -38,6 +48,10 @@ class Result:
     @property
     def counts(self) -> Counter[str]:
         return Counter(check.outcome for check in self.checks)
+
+    @property
+    def defects(self) -> list[str]:
+        return list(dict.fromkeys(defect for check in self.checks for defect in check.defects))
 
     @property
     def verdict(self) -> Outcome:

@@ -29,11 +29,13 @@ def summarise(result: Result, folder: Path) -> str:
         lines += textwrap.indent(reason, "  ").splitlines()[:MOST_LINES_OF_A_REASON]
         if first.evidence:
             lines.append(f"  evidence: {folder / first.evidence}/")
-    defects = dict.fromkeys(defect for check in result.checks for defect in check.defects)
-    lines += [f"Passed by asserting a known defect of Slurm: {defect}" for defect in defects]
+    lines += [f"Passed by asserting a known defect of Slurm: {defect}" for defect in result.defects]
     if result.stopped:
         lines.append(f"The run stopped early: {result.stopped}")
     elif not result.counts["passed"] and not result.counts["failed"]:
         lines.append("Nothing was checked.")
-    lines += [f"Verdict: {verdict_line(result)}", f"Results: {folder / 'result.json'}"]
+    lines += [
+        f"Verdict: {verdict_line(result)}",
+        f"Results: {folder}/ (report.html, result.json, junit.xml)",
+    ]
     return "\n".join(lines)

@@ -26,7 +26,7 @@ class Accounting:
     @classmethod
     def read(cls, fields: dict[str, Any], where: str) -> "Accounting":
         qos, accounts, users = (
-            _entries(fields.get(key), f"{where}: {key}") for key in ("qos", "accounts", "users")
+            read_entries(fields.get(key), f"{where}: {key}") for key in ("qos", "accounts", "users")
         )
         for user in users:
             if not re.fullmatch(r"[a-z][a-z0-9_-]{0,31}", user):
@@ -52,7 +52,7 @@ class Accounting:
         return {name: uid for uid, name in enumerate(names, FIRST_EXTRA_UID)}
 
 
-def _entries(value: object, where: str) -> Entries:
+def read_entries(value: object, where: str) -> Entries:
     entries = shapes.mapping(value, where)
     if len(entries) > MAX_ENTRIES:
         raise InputError(f"{where}: more than the limit of {MAX_ENTRIES}")

@@ -21,6 +21,8 @@ PROGRAM_KEYS = {
     "MailProg",
     "RebootProgram",
     "ResumeProgram",
+    "SlurmctldPrimaryOffProg",
+    "SlurmctldPrimaryOnProg",
     "SuspendProgram",
     "UnkillableStepProgram",
 }

@@ -8,7 +8,7 @@ from pathlib import Path
 from slurmlab.errors import InputError
 from slurmlab.inputs import shapes, textyaml
 from slurmlab.inputs.textfiles import read_bytes, unix_text
-from slurmlab.scenarios.accounting import Accounting
+from slurmlab.scenarios.accounting import Accounting, Entries, read_entries
 from slurmlab.scenarios.settings import Layer, read_layer
 
 DESCRIPTION_FILE = "scenario.yml"
@@ -22,6 +22,7 @@ KEYS = (
     "plugins",
     "qos",
     "ready_job",
+    "reservations",
     "slurm_conf",
     "users",
 )
@@ -41,6 +42,7 @@ class Scenario:
     slurm_conf: Layer
     partitions: dict[str, Layer]
     accounting: Accounting
+    reservations: Entries
     plugins: list[str]
     ready_job: list[str]
     files: dict[str, bytes]
@@ -84,6 +86,7 @@ def read_scenario(folder: Path) -> Scenario:
             for name, settings in shapes.mapping(fields.get("partitions"), at("partitions")).items()
         },
         accounting=Accounting.read(fields, str(source)),
+        reservations=read_entries(fields.get("reservations"), at("reservations")),
         plugins=shapes.texts(fields.get("plugins"), at("plugins")),
         ready_job=shapes.texts(fields.get("ready_job"), at("ready_job")),
         files=_read_files(folder),

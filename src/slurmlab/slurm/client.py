@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from slurmlab.errors import Contradiction
+from slurmlab.slurm.array import JOURNALLED, Array
 from slurmlab.slurm.commands import Commands, accepted, option_words, require_answer
 from slurmlab.slurm.job import Job, Submission
 from slurmlab.slurm.records import NodeRecord, Run
@@ -29,6 +30,13 @@ class Slurm(Commands):
         """Submits a script for bash, or for what its #! line names. Options are sbatch's."""
         return self._submit(Job, script, label, options)
 
+    def submit_array(self, ranges: str, script: str, label: str = "", **options: object) -> Array:
+        """`ranges` is as for --array. The script is for bash."""
+        journalled = JOURNALLED.format(script=script)
+        array = self._submit(Array, journalled, label, {"array": ranges, **options})
+        array.ranges = ranges
+        return array
+
     def refusal(self, script: str = "true", **options: object) -> str:
         """Submits a job that Slurm should refuse, and returns what sbatch said."""
         done, _ = self._sbatch(script, "", options)
@@ -39,7 +47,7 @@ class Slurm(Commands):
     def _submit(self, kind: type[S], script: str, label: str, options: Mapping[str, object]) -> S:
         done, folder = self._sbatch(script, label, options)
         job_id = _job_id(accepted(done, " ".join(["sbatch", *option_words(options)])))
-        return kind(job_id, folder, done.stderr, self, self.watch)
+        return kind(job_id, folder, script, done.stderr, self, self.watch)
 
     def _sbatch(
         self, script: str, label: str, options: Mapping[str, object]
@@ -51,7 +59,8 @@ class Slurm(Commands):
         wrapper = [
             "#!/bin/sh",
             f"#SBATCH --job-name={shlex.quote(label)} --output=output --open-mode=append",
-            *re.findall(r"(?m)^#SBATCH\s.*", script),
+            # Directives count only in the file that sbatch reads.
+            *re.findall(r"(?m)^#[A-Z_]{2,}\s.*", script),
             f"echo {Run.LINE} >>{shlex.quote(folder)}/runs",
             f"exec {shlex.quote(folder)}/script",
         ]
@@ -63,7 +72,8 @@ class Slurm(Commands):
         sbatch = shlex.join(["sbatch", "--parsable", *option_words(options)])
         done = self.shell.run(f"cd {shlex.quote(folder)} && {sbatch}", "\n".join(wrapper).encode())
         if done.ok:
-            self.watch.labels[_job_id(done.stdout)] = label
+            job_id = _job_id(done.stdout)
+            self.watch.labels[job_id], self.watch.folders[job_id] = label, folder
             self.watch.look()
         return done, folder
 
@@ -86,6 +96,26 @@ class Slurm(Commands):
         """Needs an admin."""
         self.watch.history.mark("command", f"resume {node}")
         self.must("scontrol", "update", f"NodeName={node}", "State=RESUME")
+
+    def let_scheduler_pass(self) -> None:
+        """Returns once the scheduler has had its full chance to start what is queued now.
+
+        That is what makes "this job did not start" an observation, and not a matter of timing.
+        """
+
+        def passes() -> list[int]:
+            return [int(it) for it in re.findall(r"Total cycles:\s*(\d+)", self.must("sdiag"))]
+
+        schedulers = 2 if "backfill" in self.config()["SchedulerType"] else 1
+        before = passes()
+
+        def have_passed() -> bool:
+            # A pass that was under way may have missed the newest job. Backfill then rests
+            # until something changes, so it is not asked for a second one.
+            main, *backfill = (now - then for now, then in zip(passes(), before, strict=True))
+            return main >= 2 and (schedulers == 1 or backfill[0] >= 1 or main >= 4)
+
+        self.wait_until("the scheduler made two passes", have_passed)
 
     def wait_until(
         self, goal: str, condition: Callable[[], T | None], timeout: float = WAIT_SECONDS

@@ -27,7 +27,7 @@ class History:
 
     @property
     def now(self) -> float:
-        return round(time.monotonic() - self._began, 2)
+        return round(time.monotonic() - self._began, 1)
 
     def see(self, kind: Kind, lane: str, state: str, detail: str = "") -> None:
         if self._latest.get(lane) != (state, detail):

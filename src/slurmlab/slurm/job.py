@@ -10,6 +10,9 @@ from slurmlab.slurm.commands import Commands
 from slurmlab.slurm.records import Attempt, JobRecord, Run, host_names
 from slurmlab.slurm.watch import WAIT_SECONDS, Impossible, Watch
 
+# How the file that a gate waits for begins, and so how a gated script is known.
+GATE_FILE = "/gate-"
+
 
 @dataclass
 class Submission:
@@ -17,6 +20,7 @@ class Submission:
 
     id: int
     folder: str
+    script: str = field(repr=False)
     submit_messages: str
     owner: Commands = field(repr=False)
     watch: Watch = field(repr=False)
@@ -74,9 +78,13 @@ class Job(Submission):
             if restarts is not None and record.restarts > restarts:
                 raise Impossible(f"it already has Restarts={record.restarts}")
             matches = restarts in (None, record.restarts) and reason in (None, record.reason)
+            if states == ("PENDING",) and restarts is None and record.state == "RUNNING":
+                raise Impossible("it has started")
             return record.state in states and matches
 
-        return self.wait_until(f"reach {goal}", reached, timeout)
+        record = self.wait_until(f"reach {goal}", reached, timeout)
+        self.watch.milestones[self.id].append(record.state + (f" ({reason})" if reason else ""))
+        return record
 
     def wait_for_end(self, timeout: float = WAIT_SECONDS) -> JobRecord:
         return self.wait_until("end", lambda record: record.is_final, timeout)
@@ -88,6 +96,8 @@ class Job(Submission):
         """Waits until its script has started that often. RUNNING comes sooner."""
         goal = "start its script" + (f" {runs} times" if runs > 1 else "")
         self.wait_until(goal, lambda _: len(self.runs()) >= runs, timeout)
+        if GATE_FILE in self.script:
+            self.watch.history.mark("gate", f"{self} is held at a gate")
         return self.runs()[runs - 1]
 
     def wait_until(
@@ -108,7 +118,10 @@ class Job(Submission):
             deadline.seconds = max(deadline.seconds, timeout + _retry_delay(record))
             return None
 
-        return self.watch.until(f"{self} did not {goal}", condition, deadline)
+        def last_seen() -> str:
+            return "".join(f"it is {it.state} ({it.reason})" for it in self.watch.records[self.id])
+
+        return self.watch.until(f"{self} did not {goal}", condition, deadline, last_seen)
 
     def _obstacle(self, record: JobRecord) -> str | None:
         if record.is_final:
@@ -142,7 +155,9 @@ class Job(Submission):
 
         restarts = self.watch.records[self.id][0].restarts
         missed = f"accounting did not record the end of all {restarts + 1} attempts of {self}"
-        return self.watch.until(missed, caught_up, WAIT_SECONDS)
+        rows = self.watch.until(missed, caught_up, WAIT_SECONDS)
+        self.watch.accounted[self.id] = " > ".join(f"{it.state} {it.exit_code}" for it in rows)
+        return rows
 
 
 def _retry_delay(record: JobRecord) -> int:

@@ -142,7 +142,7 @@ class NodeRecord:
 
     @property
     def idle(self) -> bool:
-        return self.flags - {"PLANNED"} == {"IDLE"}
+        return self.flags - {"PLANNED", "RESERVED"} == {"IDLE"}
 
 
 @dataclass(frozen=True)

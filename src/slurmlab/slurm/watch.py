@@ -1,6 +1,7 @@
 """Looks at a cluster on behalf of one check, and waits for things to happen in it."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -30,23 +31,37 @@ class Watch:
         # What the check calls each of its jobs, by id, in the order of submission.
         self.labels: dict[int, str] = {}
         self.records: dict[int, list[JobRecord]] = {}
+        # Jobs that the controller has purged. Their last records are kept.
+        self.forgotten: set[int] = set()
+        # For each job, the states that the check waited for, and what accounting said.
+        self.milestones: dict[int, list[str]] = defaultdict(list)
+        self.accounted: dict[int, str] = {}
+        self.folders: dict[int, str] = {}
         self.nodes: dict[str, NodeRecord] = {}
         # Set while a fault keeps the controller down.
         self.is_blind = False
         self._require_health = require_health
         self._nodes_seen_at = 0.0
+        self._preempted: set[str] = set()
 
     def look(self) -> None:
         """Brings `records` up to date, and `nodes` if a job changed or they have grown old."""
         if self.is_blind:
             return
         events_before = len(self.history.events)
-        self.records = {job_id: [] for job_id in self.labels}
+        found: dict[int, list[JobRecord]] = defaultdict(list)
         for record in self.observer.job_records():
             job_id = record.array_id or record.id
-            if job_id in self.records:
-                self.records[job_id].append(record)
+            if job_id in self.labels:
+                found[job_id].append(record)
                 self._note(job_id, record)
+        self.forgotten = self.labels.keys() - found.keys()
+        for job_id in self.labels:
+            # Tasks are purged one by one.
+            present = {record.id for record in found[job_id]}
+            earlier = self.records.get(job_id, [])
+            purged = [it for it in earlier if it.is_final and it.id not in present]
+            self.records[job_id] = found[job_id] + purged
         is_old = time.monotonic() - self._nodes_seen_at > SECONDS_BETWEEN_NODE_LOOKS
         if is_old or len(self.history.events) > events_before:
             self.look_at_nodes()
@@ -70,11 +85,21 @@ class Watch:
             f"tasks {record.tasks}" if record.tasks and not record.tasks.isdigit() else "",
             f"on {','.join(record.nodes)}" if record.nodes else "",
             f"({record.reason})" if record.reason != "None" else "",
-            "chosen for preemption" if record.time("PreemptTime") else "",
         ]
+        if not record.time("PreemptTime"):
+            self._preempted.discard(lane)
+        elif lane not in self._preempted:
+            self._preempted.add(lane)
+            self.history.mark("preemption", f"{lane} is preempted")
         self.history.see("job", lane, record.state, " ".join(filter(None, details)))
 
-    def until(self, missed: str, condition: Callable[[], T | None], timeout: float | Deadline) -> T:
+    def until(
+        self,
+        missed: str,
+        condition: Callable[[], T | None],
+        timeout: float | Deadline,
+        last_seen: Callable[[], str] = str,
+    ) -> T:
         """Returns the condition's first true value. `missed` says what then did not happen."""
         deadline = timeout if isinstance(timeout, Deadline) else Deadline(timeout)
         slowest, last_look, healthy_at = 0.0, 0.0, 0.0
@@ -90,6 +115,7 @@ class Watch:
                 self._require_health()
                 healthy_at = deadline.elapsed
         message = f"{missed} within {deadline.seconds:.0f} s"
+        message += f": {last_seen()}" if last_seen() else ""
         if slowest > PROMPT_SECONDS:
             raise LabError(f"{message}, but the cluster was slow: one look took {slowest:.0f} s")
         raise Contradiction(message)

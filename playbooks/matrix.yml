@@ -1,0 +1,18 @@
+---
+- name: Verify several Slurm versions, and compare them
+  hosts: localhost
+  gather_facts: false
+  tasks:
+    - name: Claim the name, and clear the last run's results
+      lab_matrix:
+        step: begin
+
+    - name: Check the variables and the host
+      ansible.builtin.import_role:
+        name: preflight
+      vars:
+        preflight_playbook: matrix
+
+    - name: Run lab.yml for each version, and compare
+      lab_matrix:
+        step: run

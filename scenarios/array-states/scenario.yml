@@ -1,0 +1,4 @@
+---
+description: Room for many array tasks at once.
+nodes: 2
+node: {CPUs: 16}

@@ -1,0 +1,2 @@
+---
+description: The controller is restarted under running and queued jobs.

@@ -1,0 +1,4 @@
+---
+description: A job whose dependency can never be met is cancelled.
+slurm_conf:
+  DependencyParameters: [kill_invalid_depend]

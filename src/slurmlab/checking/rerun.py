@@ -1,0 +1,27 @@
+"""A check's id, and the command that runs it alone."""
+
+import shlex
+from pathlib import Path
+
+import pytest
+
+from slurmlab.inputs.variables import Variables
+from slurmlab.paths import INSTALLED, ROOT
+
+
+def check_id(item: pytest.Item) -> str:
+    """The same wherever pytest was started, and whatever it took for its root."""
+    base = ROOT if item.path.is_relative_to(ROOT / "verify") else Path.cwd()
+    path = item.path.relative_to(base) if item.path.is_relative_to(base) else item.path
+    return f"{path.as_posix()}::{item.nodeid.partition('::')[2]}"
+
+
+def rerun_command(item: pytest.Item, variables: Variables) -> str:
+    """With this run's settings. Its results go elsewhere, so that the evidence stays."""
+    target = check_id(item)
+    if INSTALLED and item.path.is_relative_to(ROOT):
+        target = f"{ROOT}/{target}"
+    given = {**variables.given, "lab_name": "rerun", "lab_report_dir": "reports/rerun"}
+    given.pop("lab_keep", None)
+    options = [f"--{name.replace('_', '-')}={value}" for name, value in given.items()]
+    return shlex.join(["pytest", target, *options])

@@ -1,0 +1,98 @@
+"""Breaks a part of the lab on purpose. Every fault is healed, whatever becomes of the check."""
+
+import contextlib
+import subprocess
+from collections.abc import Callable
+
+from slurmlab.errors import LabError
+from slurmlab.lab import containers, daemons, switch
+from slurmlab.lab.cluster import Lab
+from slurmlab.lab.engine import engine
+from slurmlab.slurm.watch import Watch
+
+HOME_OF = {"slurmctld": "ctl", "slurmdbd": "db"}
+
+
+class Faults:
+    """Each method returns a function that heals the fault early."""
+
+    def __init__(
+        self, lab: Lab, watch: Watch, undo: contextlib.ExitStack, excused: set[str]
+    ) -> None:
+        self._lab = lab
+        self._watch = watch
+        self._undo = undo
+        self._excused = excused
+
+    def kill_node(self, node: str) -> Callable[[], None]:
+        """As if it lost power: its daemons and jobs get no warning."""
+        container = self._compute(node)
+
+        def revive() -> None:
+            engine().api.start(container)
+            self._lab.refresh()
+            daemons.await_boot(self._lab, [node])
+            switch.start_nodes(self._lab, [node])
+
+        heal = self._begin(f"{node} killed", node, revive)
+        engine().api.kill(container)
+        engine().api.wait(container)
+        self._lab.shell(node).close()
+        return heal
+
+    def cut_off(self, node: str) -> Callable[[], None]:
+        """Its daemons and jobs go on, with no network. The shared volumes stay."""
+        container = self._compute(node)
+        heal = self._begin(f"{node} cut off", "", lambda: containers.reconnect(self._lab))
+        engine().api.disconnect_container_from_network(container, self._lab.network)
+        return heal
+
+    def stop(self, daemon: str) -> Callable[[], None]:
+        """Stops slurmctld or slurmdbd in good order."""
+        shell = self._lab.shell(HOME_OF[daemon])
+
+        def start() -> None:
+            daemons.start(shell, daemon)
+            if daemon == "slurmctld":
+                self._watch.is_blind = False
+
+        heal = self._begin(f"{daemon} stopped", daemon, start)
+        self._watch.is_blind |= daemon == "slurmctld"
+        shell.must(["lab-daemon", "stop", daemon])
+        return heal
+
+    def hold_accounting(self) -> Callable[[], None]:
+        """The database answers, but takes no new record: accounting at its latest."""
+        argv = ["docker", "exec", "-i", self._lab.member("db").id, "mariadb", "--unbuffered", "-N"]
+        # The lock lasts as long as this client's input, so it can't outlive a killed run.
+        client = subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        assert client.stdin and client.stdout
+
+        def release() -> None:
+            client.communicate(timeout=30)
+
+        heal = self._begin("accounting held", "", release)
+        client.stdin.write("set lock_wait_timeout=30; flush tables with read lock; select 1;\n")
+        client.stdin.flush()
+        if client.stdout.readline().strip() != "1":
+            raise LabError("could not lock the accounting database")
+        return heal
+
+    def _compute(self, node: str) -> str:
+        if node not in self._lab.nodes:
+            raise LabError(f"{node} is not a compute node of the lab {self._lab.name}")
+        return self._lab.member(node).id
+
+    def _begin(self, what: str, excuse: str, repair: Callable[[], object]) -> Callable[[], None]:
+        """Sets up the healing before the harm is done."""
+
+        def heal() -> None:
+            repair()
+            self._excused.discard(excuse)
+            self._watch.history.mark("fault", f"healed: {what}")
+
+        once = self._undo.enter_context(contextlib.ExitStack())
+        once.callback(heal)
+        self._excused.add(excuse)
+        self._watch.history.mark("fault", what)
+        return once.close

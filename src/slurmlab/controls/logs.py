@@ -1,0 +1,27 @@
+"""The controller's log, read from a mark."""
+
+import re
+
+from slurmlab.lab.daemons import LOG_DIR
+from slurmlab.transport import Shell
+
+PATH = f"{LOG_DIR}/slurmctld-ctl.log"
+KILL = re.compile(r"New agent .*msg_type:(REQUEST_(?:KILL_\w+|TERMINATE_JOB))")
+
+
+class ControllerLog:
+    """The first mark is set when the check starts."""
+
+    def __init__(self, shell: Shell) -> None:
+        self._shell = shell
+        self.mark()
+
+    def mark(self) -> None:
+        self._offset = int(self._shell.must(f"wc -c <{PATH}"))
+
+    def text(self) -> str:
+        return self._shell.must(f"tail -c +{self._offset + 1} {PATH}")
+
+    def kills(self) -> list[str]:
+        """The kills sent to nodes, for any job. Logged only under DebugFlags=Agent."""
+        return KILL.findall(self.text())

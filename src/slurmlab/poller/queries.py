@@ -1,0 +1,94 @@
+"""The questions that the poller asks Slurm."""
+
+import re
+import subprocess
+from collections.abc import Callable
+from typing import NamedTuple
+
+from slurmlab.poller.rows import Rows, UnreadableRow
+
+# Each of these would hide rows, or change their form.
+FILTERS = [
+    "ACCOUNT",
+    "ARRAY",
+    "FORMAT",
+    "FORMAT2",
+    "LICENSES",
+    "NAMES",
+    "PARTITION",
+    "PRIORITY",
+    "QOS",
+    "SIBLING",
+    "STATES",
+    "USERS",
+]
+ENVIRONMENT = [
+    "env",
+    *(word for name in FILTERS for word in ("-u", f"SQUEUE_{name}")),
+    *("-u", "SACCT_FORMAT", "SLURM_BITSTR_LEN=0", "SLURM_TIME_FORMAT=%s"),
+]
+QUERY_SECONDS = 120
+
+
+class Reply(NamedTuple):
+    status: int
+    stdout: str
+    stderr: str
+
+
+Runner = Callable[[list[str]], Reply]
+
+
+class QueryFailed(Exception):
+    pass
+
+
+def run_locally(argv: list[str]) -> Reply:
+    try:
+        done = subprocess.run(argv, capture_output=True, text=True, timeout=QUERY_SECONDS)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return Reply(1, "", str(error))
+    return Reply(done.returncode, done.stdout, done.stderr)
+
+
+class Queries:
+    def __init__(self, job_id: int, run: Runner) -> None:
+        self._job_id = job_id
+        self._run = run
+
+    def controller(self, active_only: bool = False) -> Rows:
+        states = [] if active_only else ["--states=all"]
+        squeue = ["squeue", "--all", "--noheader", "--format=%i|%T", f"--jobs={self._job_id}"]
+        reply = self._run([*ENVIRONMENT, *squeue, *states])
+        # This is how squeue says that the controller has forgotten the job.
+        if reply.status and "Invalid job id specified" in reply.stderr:
+            return Rows("", self._job_id)
+        return self._rows("squeue", reply)
+
+    def accounting(self, submitted_after: float = 0) -> Rows | None:
+        """None on a cluster that keeps no accounts."""
+        sacct = ["sacct", "--allocations", "--noheader", "--parsable2", f"--jobs={self._job_id}"]
+        reply = self._run([*ENVIRONMENT, *sacct, "--format=JobID,State,Submit"])
+        if "accounting storage is disabled" in reply.stderr:
+            return None
+
+        def is_older_namesake(row: str) -> bool:
+            submitted = row.rpartition("|")[2]
+            return submitted.isdigit() and int(submitted) < int(submitted_after)
+
+        recent = [row for row in reply.stdout.splitlines() if not is_older_namesake(row)]
+        return self._rows("sacct", reply._replace(stdout="\n".join(recent)))
+
+    def accounting_is_behind(self) -> bool:
+        """Whether the controller says that it holds records which accounting has yet to get."""
+        backlog = re.search(r"DBD Agent queue size:\s*(\d+)", self._run(["sdiag"]).stdout)
+        return backlog is not None and int(backlog[1]) > 0
+
+    def _rows(self, command: str, reply: Reply) -> Rows:
+        # sacct can lose its database in mid-query, say so, and still exit with 0.
+        if reply.status or (not reply.stdout.strip() and "error:" in reply.stderr):
+            raise QueryFailed(f"{command} failed: {reply.stderr.strip()[-300:]}")
+        try:
+            return Rows(reply.stdout, self._job_id)
+        except UnreadableRow as error:
+            raise QueryFailed(f"{command} failed: {error}") from None

@@ -1,0 +1,48 @@
+"""Several runs side by side: matrix.json, and the lines that end a matrix run."""
+
+import json
+from dataclasses import asdict, dataclass
+from functools import cached_property
+
+from slurmlab.results.compare import Comparison, checks_by_id, compare
+from slurmlab.results.model import FORMAT, Outcome, Result
+from slurmlab.results.summary import verdict_line
+
+
+@dataclass
+class Matrix:
+    # By the name of each run's folder.
+    results: dict[str, Result]
+
+    @property
+    def verdict(self) -> Outcome:
+        verdicts = {result.verdict for result in self.results.values()}
+        if "failed" in verdicts:
+            return "failed"
+        return "passed" if verdicts == {"passed"} else "inconclusive"
+
+    @cached_property
+    def comparison(self) -> Comparison:
+        return compare(self.results)
+
+    def to_json(self) -> str:
+        document = {
+            "format": FORMAT,
+            "verdict": self.verdict,
+            "versions": {
+                label: {"slurm": it.slurm, "verdict": it.verdict, "stopped": it.stopped}
+                for label, it in self.results.items()
+            },
+            "checks": [
+                {"id": check_id, "outcomes": {label: it.outcome for label, it in checks.items()}}
+                for check_id, checks in checks_by_id(self.results).items()
+            ],
+            "differences": [asdict(difference) for difference in self.comparison.differences],
+            "not_compared": self.comparison.gaps,
+        }
+        return json.dumps(document, indent=1) + "\n"
+
+    def summary(self) -> str:
+        lines = [f"{label}: {verdict_line(result)}" for label, result in self.results.items()]
+        lines.append(f"{len(self.comparison.differences)} behaviours differ.")
+        return "\n".join([*lines, f"Verdict: {self.verdict}"])

@@ -1,0 +1,37 @@
+"""report.html and matrix.html: single files with no script, in which all text is escaped."""
+
+from functools import cache
+from pathlib import Path
+
+import jinja2
+
+from slurmlab.results.compare import checks_by_id
+from slurmlab.results.matrix import Matrix
+from slurmlab.results.model import Result
+from slurmlab.results.timeline import lay_out
+
+SIGNS = {"passed": "✔", "failed": "✖", "inconclusive": "?", "skipped": "○"}
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(signs=SIGNS, lay_out=lay_out)
+    return environment
+
+
+def report_page(result: Result) -> bytes:
+    page = _environment().get_template("report.html").render(result=result)
+    return page.encode(errors="replace")
+
+
+def matrix_page(matrix: Matrix) -> bytes:
+    template = _environment().get_template("matrix.html")
+    page = template.render(matrix=matrix, table=checks_by_id(matrix.results))
+    return page.encode(errors="replace")

@@ -1,0 +1,132 @@
+"""A submitted array: what each of Slurm's commands says of its tasks, and what they say."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from ClusterShell.RangeSet import RangeSet
+
+from slurmlab.poller import ArrayPoller, ArrayStatus, Reply
+from slurmlab.poller.queries import Queries, QueryFailed
+from slurmlab.poller.rows import States, task_ids
+from slurmlab.slurm.commands import Unanswered
+from slurmlab.slurm.job import Submission
+from slurmlab.slurm.records import FINAL_STATES, JobRecord
+from slurmlab.slurm.watch import WAIT_SECONDS, Impossible
+
+# One file for all tasks, so that its order is the order of events.
+JOURNALLED = """\
+echo "$SLURM_ARRAY_TASK_ID RUNNING" >>"${{0%/*}}/journal"
+(
+{script}
+)
+status=$?
+[ $status = 0 ] && state=COMPLETED || state=FAILED
+echo "$SLURM_ARRAY_TASK_ID $state" >>"${{0%/*}}/journal"
+exit $status
+"""
+
+
+@dataclass
+class Array(Submission):
+    ranges: str = ""
+
+    def run_query(self, argv: list[str]) -> Reply:
+        done = self.owner.shell.run(argv)
+        return Reply(done.status, done.stdout, done.stderr)
+
+    def poll(self, with_ids: bool = True) -> ArrayStatus:
+        """What a new poller, which remembers nothing, says now."""
+        return ArrayPoller(self.id, self.ranges if with_ids else None, self.run_query).poll()
+
+    def wait_for_poller(self, timeout: float = WAIT_SECONDS) -> ArrayStatus:
+        def finished() -> ArrayStatus | None:
+            return status if (status := self.poll()).finished else None
+
+        return self.watch.until(f"the poller did not call {self} finished", finished, timeout)
+
+    def cancel_task(self, task: int) -> None:
+        self._act(f"cancel task {task} of", "scancel", f"{self.id}_{task}")
+
+    def records(self) -> list[JobRecord]:
+        self.watch.look()
+        return self.watch.records[self.id]
+
+    def journal(self) -> list[tuple[int, str]]:
+        """Each start and end of a task's script, in order."""
+        lines = map(str.split, self._read("journal").splitlines())
+        return [(int(task), state) for task, state in lines]
+
+    def most_at_once(self) -> int:
+        running: set[int] = set()
+        most = 0
+        for task, state in self.journal():
+            (running.add if state == "RUNNING" else running.discard)(task)
+            most = max(most, len(running))
+        return most
+
+    def squeue(self) -> States:
+        return self._ask(lambda queries: queries.controller().states)
+
+    def sacct(self) -> States:
+        return self._ask(lambda queries: rows.states if (rows := queries.accounting()) else {})
+
+    def scontrol(self) -> States:
+        records = [] if self.id in self.watch.forgotten else self.watch.records[self.id]
+        return {task: it.state for it in records if it.tasks for task in task_ids(it.tasks)}
+
+    def _ask(self, query: Callable[[Queries], States]) -> States:
+        try:
+            return query(Queries(self.id, self.run_query))
+        except QueryFailed as error:
+            raise Unanswered(str(error)) from None
+
+    def wait_for_tasks(
+        self, views: Iterable[str] = ("scontrol", "squeue", "sacct"), **tasks: Iterable[int]
+    ) -> None:
+        """Waits until the views and the tasks' own journal all give exactly these states.
+
+        `array.wait_for_tasks(COMPLETED=[0], RUNNING=[1, 2], PENDING=range(3, 8))`
+        """
+        wanted: States = {task: state for state, ids in tasks.items() for task in ids}
+        dissent = ""
+
+        def agreed() -> bool:
+            nonlocal dissent
+            self._require_possible(wanted)
+            dissent = self._journal_dissent(wanted)
+            for view in views:
+                if not dissent and (seen := getattr(self, view)()) != wanted:
+                    dissent = f"{view} says {describe(seen)}"
+            return not dissent
+
+        missed = f"{self} did not come to {describe(wanted)}"
+        self.watch.until(missed, agreed, WAIT_SECONDS, lambda: dissent)
+        self.watch.milestones[self.id].append(describe(wanted))
+
+    def _require_possible(self, wanted: States) -> None:
+        for task, state in self.scontrol().items():
+            if state in FINAL_STATES and state != wanted.get(task):
+                raise Impossible(f"task {task} ended {state}")
+
+    def _journal_dissent(self, wanted: States) -> str:
+        """A task that was killed wrote no end, and one that was requeued waits after a start."""
+        latest = dict(self.journal())
+        restarted = {it.tasks for it in self.watch.records[self.id] if it.restarts}
+        for task in sorted(latest.keys() | {task for task in wanted if task is not None}):
+            state, own = wanted.get(task), latest.get(task)
+            if own and (state is None or (state == "PENDING" and str(task) not in restarted)):
+                raise Impossible(f"task {task} has started")
+            if state in ("RUNNING", "COMPLETED", "FAILED") and own != state:
+                return f"task {task} itself recorded {own or 'no start'}"
+            if state not in ("RUNNING", "COMPLETED", "FAILED") and own == "COMPLETED":
+                return f"task {task} itself recorded that it completed"
+        return ""
+
+
+def describe(states: States) -> str:
+    """Such as `COMPLETED 0, RUNNING 1-2, PENDING 3-7`."""
+    by_state: dict[str, list[int]] = {}
+    for task in sorted(task for task in states if task is not None):
+        by_state.setdefault(states[task], []).append(task)
+    ranges = {state: RangeSet.fromlist(map(str, ids)) for state, ids in by_state.items()}
+    return ", ".join(f"{state} {ids}" for state, ids in ranges.items()) or "nothing"

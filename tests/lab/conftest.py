@@ -1,0 +1,45 @@
+"""Tests on real labs. Each has a name of its own, and removes what it started."""
+
+import pytest
+from driver import Driver, run
+
+from slurmlab.images.build import lab_image
+from slurmlab.images.sources import parse_source
+
+
+@pytest.fixture
+def new_lab(tmp_path):
+    labs = []
+
+    def make():
+        labs.append(Driver(tmp_path / f"lab{len(labs)}"))
+        return labs[-1]
+
+    yield make
+    for lab in labs:
+        lab.remove()
+
+
+@pytest.fixture
+def lab(new_lab):
+    return new_lab()
+
+
+def pytest_collection_modifyitems(items):
+    # The longest start first, so that the others run beside them.
+    items.sort(key=lambda item: item.path.name != "test_suite.py")
+
+
+@pytest.fixture(scope="session")
+def newest():
+    """The image of the default Slurm, with its `tag` and its `base`."""
+    return lab_image(parse_source(""), "", print)
+
+
+@pytest.fixture
+def forget_images():
+    """Takes the tags of images that only this test has a use for."""
+    tags = []
+    yield tags.append
+    for tag in reversed(tags):
+        run("docker", "rmi", tag)

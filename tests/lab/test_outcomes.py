@@ -1,0 +1,63 @@
+"""What goes wrong decides the outcome, and nothing broken passes."""
+
+import pytest
+from driver import CHECKS
+
+from slurmlab.results.folder import ReportFolder
+from slurmlab.results.model import Check, Result
+
+
+def test_each_kind_of_trouble_gets_its_outcome(lab):
+    lab.refused("lab", checks=CHECKS / "trouble.py")
+
+    expected = {
+        "inconclusive": {
+            "test_container_dies_under_a_wait": "the container of n1 is gone",
+            "test_daemon_is_killed_unnoticed": "slurmd on n2 exited with status 137",
+            "test_has_a_bug": "the check itself broke: KeyError",
+            "test_would_look_at_the_control_host": "is this machine, not the lab",
+            "test_names_an_unknown_scenario": "unknown scenario",
+        },
+        "failed": {
+            "test_daemon_crashes": "Slurm crashed: slurmd on n2",
+            "test_fails_with_faults_in_force": "on purpose",
+        },
+        "passed": {"test_finds_a_whole_cluster_afterwards": ""},
+    }
+    for outcome, messages in expected.items():
+        reasons = lab.checks(outcome)
+        assert reasons.keys() == messages.keys()
+        assert all(messages[name] in reasons[name] for name in messages), reasons
+    evidence = lab.reports / "evidence" / "test_daemon_crashes"
+    for name in ("logs/slurmd-n2.log", "config/slurm.conf", "jobs.txt", "nodes.txt"):
+        assert (evidence / name).read_text()
+
+
+def test_a_run_that_checks_nothing_has_not_passed(lab):
+    done = lab.pytest("verify", "--lab-scenarios=lua-switch", "--lab-slurm=26.05")
+
+    assert done.returncode != 0
+    assert "Nothing was checked" in done.text
+    assert lab.result()["verdict"] == "inconclusive"
+    assert lab.leftovers() == []
+
+
+@pytest.mark.parametrize(
+    ("variables", "env", "message"),
+    [
+        ({"scenarios": "requeue-prolg"}, {}, "Did you mean requeue-prolog?"),
+        ({"nodez": 3}, {}, "Did you mean lab_nodes?"),
+        ({}, {"DOCKER_HOST": "unix:///nowhere/docker.sock"}, "No Docker engine answers"),
+    ],
+    ids=["scenario", "variable", "engine"],
+)
+def test_an_early_stop_replaces_the_last_result(lab, variables, env, message):
+    ReportFolder(lab.reports).finish(Result(checks=[Check("a", "", "passed")]))
+    (lab.reports / "notes.txt").write_text("mine")
+
+    assert message in lab.refused("lab", env, **variables)
+
+    assert lab.result()["verdict"] == "inconclusive"
+    assert message in lab.result()["stopped"]
+    assert (lab.reports / "notes.txt").read_text() == "mine"
+    assert lab.leftovers() == []

@@ -1,0 +1,81 @@
+"""Whose a name is, and what becomes of a run that dies."""
+
+import signal
+
+import psutil
+import pytest
+from driver import CHECKS, docker, run, wait_until
+
+
+def start_blocked_run(lab, playbook="lab", **variables):
+    process = lab.start(playbook, checks=CHECKS / "blocking.py", **variables)
+
+    def is_waiting():
+        assert process.poll() is None, "the run ended by itself"
+        logins = docker("ps", "-q", f"--filter=name=^{lab.name}-.*login").split()
+        return any(not run("docker", "exec", it, "ls", "/lab/waiting").returncode for it in logins)
+
+    wait_until(is_waiting, "the check to start")
+    return process
+
+
+def end(process, how):
+    family = psutil.Process(process.pid).children(recursive=True)
+    process.send_signal(how)
+    process.wait()
+
+    def is_gone(member):
+        try:
+            return member.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    wait_until(lambda: all(map(is_gone, family)), "the run's children to end")
+
+
+def test_a_lab_in_use_is_refused_and_a_dead_runs_is_replaced(lab):
+    process = start_blocked_run(lab)
+    containers = lab.containers()
+
+    for playbook in ("lab", "up", "down"):
+        assert f"is in use by process {process.pid}" in lab.refused(playbook)
+    assert "is in use" in lab.pytest("verify").text
+    assert lab.containers() == containers
+
+    end(process, signal.SIGKILL)
+    assert lab.result()["verdict"] == "inconclusive"
+    lab.play("lab", pytest_args="-k test_daemons_listen", keep=True)
+
+    assert len(lab.containers()) == 5
+    assert not set(containers) & set(lab.containers())
+    assert "was started by up.yml or kept" in lab.refused("lab")
+    assert lab.result()["verdict"] == "passed"
+
+
+def test_down_removes_what_an_interrupted_matrix_left(lab):
+    end(start_blocked_run(lab, "matrix", slurm="26.05"), signal.SIGINT)
+
+    lab.play("down")
+
+    assert lab.leftovers() == []
+    assert lab.result("26.05")["verdict"] == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("labels", "message"),
+    [
+        ([], "another Compose project"),
+        (["com.docker.compose.project={}"], "another Compose project"),
+        (["com.docker.compose.project={}", "slurmlab.owner=/else/where"], "checkout, /else/where"),
+    ],
+    ids=["namesake", "project", "checkout"],
+)
+def test_a_name_that_is_taken_is_refused(lab, labels, message):
+    options = [f"--label={label.format(lab.name)}" for label in labels]
+    volume = docker("volume", "create", *options, f"{lab.name}_home")
+    try:
+        for playbook in ("lab", "up", "down"):
+            assert message in lab.refused(playbook)
+        assert lab.leftovers() == [volume]
+    finally:
+        docker("volume", "rm", volume)

@@ -1,0 +1,95 @@
+"""Nodes and daemons that go away, and come back."""
+
+import pytest
+
+# Slurm tries a silent node several times before it gives up on it, and then only now and then.
+NOTICE_SECONDS = 120
+
+
+@pytest.mark.scenario("fault-node")
+def test_job_of_a_dead_node_is_requeued(slurm, gate, faults):
+    """The node goes DOWN, and the job starts over on another."""
+    job = slurm.submit(gate.wait, requeue=True)
+    dead = job.wait_for_start().node
+
+    faults.kill_node(dead)
+    gate.open()
+
+    job.wait_for("COMPLETED", restarts=1, timeout=NOTICE_SECONDS)
+    first, second = job.attempts()
+    assert (first.state, second.state) == ("NODE_FAIL", "COMPLETED")
+    assert first.node == dead != second.node == job.runs()[1].node
+    assert slurm.node(dead).down
+
+
+@pytest.mark.scenario("fault-node")
+def test_job_of_a_dead_node_fails_without_requeue(slurm, gate, faults):
+    """Under --no-requeue it ends NODE_FAIL."""
+    job = slurm.submit(gate.wait, requeue=False)
+
+    faults.kill_node(job.wait_for_start().node)
+
+    job.wait_for("NODE_FAIL", restarts=0, timeout=NOTICE_SECONDS)
+    assert [attempt.state for attempt in job.attempts()] == ["NODE_FAIL"]
+    assert len(job.runs()) == 1
+
+
+@pytest.mark.scenario("fault-node")
+def test_node_that_was_cut_off_returns_to_service(slurm, hosts, gate, faults):
+    """Its job is given up, and goes on unseen until the node is back and Slurm kills it."""
+    lost = slurm.submit(gate.wait, "lost", nodelist="n2", requeue=False)
+    lost.wait_for_start()
+
+    def script_runs():
+        return hosts["n2"].run("pgrep -u alice -f %s", f"{lost.folder}/script").succeeded
+
+    reconnect = faults.cut_off("n2")
+
+    lost.wait_for("NODE_FAIL", timeout=NOTICE_SECONDS)
+    assert slurm.node("n2").down
+    assert script_runs()
+    reconnect()
+    slurm.wait_for_node("n2", "IDLE", timeout=NOTICE_SECONDS)
+    slurm.wait_until("the lost job's script was killed", lambda: not script_runs(), NOTICE_SECONDS)
+    slurm.submit(label="next", nodelist="n2").wait_for("COMPLETED")
+
+
+@pytest.mark.scenario("fault-controller")
+def test_controller_restart_loses_no_job(slurm, gate, faults):
+    """Running jobs are not started again, queued ones keep their place, and ids go on."""
+    whole_node = {"nodelist": "n1", "exclusive": True}
+    running = slurm.submit(gate.wait, "running", **whole_node)
+    running.wait_for_start()
+    queued = slurm.submit(label="queued", **whole_node)
+    held = slurm.submit(label="held", hold=True)
+
+    restart = faults.stop("slurmctld")
+    restart()
+
+    assert [job.record().state for job in (running, queued)] == ["RUNNING", "PENDING"]
+    assert held.record().is_held
+    later = slurm.submit(label="later")
+    assert later.id > held.id
+    gate.open()
+    held.release()
+    for job in (running, queued, held, later):
+        job.wait_for("COMPLETED", restarts=0)
+        assert len(job.runs()) == 1
+
+
+@pytest.mark.scenario("fault-accounting")
+def test_accounting_catches_up_after_an_outage(slurm, gate, faults):
+    """Jobs go on without slurmdbd, and their records arrive once it is back."""
+    across = slurm.submit(gate.wait, "across")
+    across.wait_for_start()
+
+    restart = faults.stop("slurmdbd")
+    during = slurm.submit("exit 3", "during")
+    gate.open()
+    across.wait_for("COMPLETED")
+    during.wait_for("FAILED")
+    assert not slurm.run("sacct").ok
+    restart()
+
+    rows = [(it.state, it.exit_code) for job in (across, during) for it in job.attempts()]
+    assert rows == [("COMPLETED", "0:0"), ("FAILED", "3:0")]

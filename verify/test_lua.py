@@ -1,0 +1,102 @@
+"""The Lua plugins of released Slurm."""
+
+import re
+
+import pytest
+
+
+@pytest.mark.scenario("lua-submit")
+def test_job_submit_rejects_with_its_message(slurm, observe):
+    """The user reads the script's own words, and a job at the limit is accepted."""
+    message = slurm.refusal(time=61)
+
+    observe("sbatch's message", message)
+    assert "jobs may run for at most 60 minutes" in message
+    slurm.submit(time=60).wait_for("COMPLETED")
+
+
+@pytest.mark.scenario("lua-submit")
+def test_job_submit_changes_a_job(slurm):
+    """A job with no time limit gets the script's."""
+    job = slurm.submit()
+
+    assert job.wait_for("COMPLETED").fields["TimeLimit"] == "00:10:00"
+
+
+@pytest.mark.scenario("lua-submit")
+def test_job_submit_guards_a_modification(slurm, admin, observe):
+    """slurm_job_modify refuses the owner a change that it allows an admin."""
+    job = slurm.submit(hold=True, comment="original")
+    change = ("scontrol", "update", f"JobId={job.id}", "Comment=changed")
+
+    refused = slurm.run(*change)
+
+    observe("scontrol's message", refused.stderr)
+    assert not refused.ok, "the owner's change was accepted"
+    assert job.record().fields["Comment"] == "original"
+    admin.must(*change)
+    job.release()
+    assert job.wait_for("COMPLETED").fields["Comment"] == "changed"
+
+
+@pytest.mark.scenario("lua-submit")
+def test_error_in_job_submit(slurm, controller_log, expected):
+    """A script that raises an error is logged, and does not take the controller down."""
+    if expected["submission_when_job_submit_raises"] == "accepted":
+        unchecked = slurm.submit(comment="crash", time=600)
+        assert unchecked.wait_for("COMPLETED").fields["TimeLimit"] == "10:00:00"
+    else:
+        assert "submission failed" in slurm.refusal(comment="crash")
+
+    assert "a mistake in the site's script" in controller_log.text()
+    slurm.submit(label="next").wait_for("COMPLETED")
+
+
+@pytest.mark.scenario("lua-cli-filter")
+def test_cli_filter_sets_a_default(slurm):
+    """The default holds unless the user gives the option."""
+    jobs = [slurm.submit(), slurm.submit(comment="mine")]
+
+    comments = [job.wait_for("COMPLETED").fields.get("Comment") for job in jobs]
+
+    assert comments == ["site-default", "mine"]
+
+
+@pytest.mark.scenario("lua-cli-filter")
+def test_cli_filter_refuses_before_the_controller_is_asked(slurm, observe):
+    """The refusal uses up no job id."""
+    before = slurm.submit()
+    message = slurm.refusal(comment="forbidden")
+    after = slurm.submit()
+
+    observe("sbatch's message", message)
+    assert "that comment is not allowed here" in message
+    assert after.id == before.id + 1
+    for job in (before, after):
+        job.wait_for("COMPLETED")
+
+
+@pytest.mark.scenario("lua-jobcomp")
+def test_jobcomp_gets_each_job_once(slurm, controller_log):
+    """The script sees the job's id, name and exit code."""
+    job = slurm.submit("exit 3", job_name="doomed")
+    job.wait_for("FAILED")
+
+    def records():
+        return re.findall(rf"ended: job {job.id}, (.*)", controller_log.text())
+
+    assert slurm.wait_until("jobcomp.lua got the job", records) == ["doomed, exit 3"]
+
+
+@pytest.mark.scenario("lua-burst-buffer")
+def test_burst_buffer_stages_around_the_script(slurm, hosts):
+    """Three stages come before the job's script, and three after it."""
+    job = slurm.submit('#BB_LUA stage=all\ncat "/lab/buffer-$SLURM_JOB_ID"')
+    journal = hosts["ctl"].file(f"/lab/buffer-{job.id}")
+
+    job.wait_for("COMPLETED")
+
+    before = ["setup", "data_in", "pre_run"]
+    assert job.output().split() == before
+    slurm.wait_until("the buffer was torn down", lambda: "teardown" in journal.content_string)
+    assert journal.content_string.split() == [*before, "post_run", "data_out", "teardown"]

@@ -1,0 +1,143 @@
+"""switch/lua, which arrives in Slurm 26.11.
+
+NEVER RUN against Slurm: no release that can be installed has the plugin. The scenario's
+script has only been run under Lua, by tests/test_switch_script.py.
+"""
+
+import pytest
+
+pytestmark = pytest.mark.scenario("lua-switch")
+
+SHOW_STEP = "srun sh -c 'echo \"step: ${SWITCH_JOB-unset} ${SWITCH_MODE-unset}\"'"
+JOB_HOOKS = ("job_start", "job_complete", "step_preinit", "step_init", "step_postfini")
+
+
+@pytest.fixture
+def calls(hosts):
+    """What the script noted for each call of a hook for one job."""
+
+    def read(hook, job_id, host="*"):
+        noted = hosts["ctl"].run(f"cat /lab/switch-{host}-{hook}").stdout.splitlines()
+        return [detail for job, detail in (it.split(" ", 1) for it in noted) if job == str(job_id)]
+
+    return read
+
+
+def completed(slurm, script=SHOW_STEP, **options):
+    job = slurm.submit(script, requeue=False, **options)
+    job.wait_for("COMPLETED", restarts=0)
+    return job
+
+
+def await_job_complete(slurm, calls, job):
+    """It may be called after the job reads COMPLETED."""
+    slurm.wait_until(f"job_complete ran for {job}", lambda: calls("job_complete", job.id))
+
+
+def test_jobinfo_reaches_the_step(slurm):
+    """What job_start returns is in the step's environment, and step_init sees the job's id."""
+    job = completed(slurm, network="values")
+
+    assert f"step: {job.id} values" in job.output()
+
+
+@pytest.mark.parametrize(
+    ("network", "jobinfo"),
+    [
+        ("values", "{'count'=42,'inner'={'off'=false,1=1.5},'mode'='values','on'=true}"),
+        ("empty", "{}"),
+    ],
+    ids=["values", "empty"],
+)
+def test_jobinfo_reaches_job_complete_once(slurm, calls, network, jobinfo):
+    """Strings, numbers, booleans and nested tables come back unchanged, and so does nothing."""
+    job = completed(slurm, network=network)
+    await_job_complete(slurm, calls, job)
+
+    # A second call would have come by the time that a later job has had its own.
+    await_job_complete(slurm, calls, completed(slurm, network="later"))
+
+    assert calls("job_complete", job.id) == [jobinfo]
+
+
+def test_empty_jobinfo_still_gets_the_step_hooks(slurm, calls):
+    """An empty table accepts the job."""
+    job = completed(slurm, network="empty")
+
+    assert f"step: {job.id} none" in job.output()
+    slurm.wait_until("step_postfini ran", lambda: calls("step_postfini", job.id))
+    assert len(calls("step_preinit", job.id)) == len(calls("step_init", job.id)) == 1
+
+
+def test_nil_declines_the_job(slurm, calls):
+    """The job runs, without step_init."""
+    job = completed(slurm, network="decline")
+
+    assert calls("job_start", job.id) == ["decline"]
+    assert calls("step_init", job.id) == []
+    assert "step: unset unset" in job.output()
+
+
+def test_job_without_network_calls_no_hook(slurm, calls):
+    """Only --network turns the plugin on for a job."""
+    job = completed(slurm)
+
+    await_job_complete(slurm, calls, completed(slurm, network="later"))
+
+    assert [hook for hook in JOB_HOOKS if calls(hook, job.id)] == []
+    assert "step: unset unset" in job.output()
+
+
+def test_batch_step_gets_no_step_init(slurm, calls):
+    """By default only the steps of srun do."""
+    job = completed(slurm, f'echo "batch: ${{SWITCH_JOB-unset}}"; {SHOW_STEP}', network="values")
+
+    assert "batch: unset" in job.output()
+    assert len(calls("step_init", job.id)) == 1
+
+
+def test_controller_does_not_ask_about_special_steps_for_each_job(slurm, calls):
+    """It has asked, and two more jobs add no call."""
+    completed(slurm, network="first")
+    asked = len(calls("setup_special_steps", 0, host="ctl"))
+
+    for _ in range(2):
+        await_job_complete(slurm, calls, completed(slurm, network="more"))
+
+    assert asked > 0
+    assert len(calls("setup_special_steps", 0, host="ctl")) == asked
+
+
+@pytest.mark.parametrize("network", ["print", "child"])
+def test_job_start_is_not_harmed(slurm, network):
+    """Neither by printing, nor by a child process that outlives switch_timeout."""
+    job = completed(slurm, network=network)
+
+    assert f"step: {job.id} {network}" in job.output()
+
+
+def test_failing_preinit_fails_srun(slurm):
+    """A status of -1 is an interconnect error."""
+    job = slurm.submit(SHOW_STEP, network="preinit-fails", requeue=False)
+
+    job.wait_for("FAILED")
+
+    assert "interconnect" in job.output().lower()
+    assert "step: " + str(job.id) not in job.output()
+
+
+def test_lua_error_in_preinit_spares_srun(slurm, calls):
+    """An error that is raised, unlike one that is returned, lets the step run."""
+    job = completed(slurm, network="preinit-error")
+
+    assert len(calls("step_preinit", job.id)) == 1
+    assert f"step: {job.id} preinit-error" in job.output()
+
+
+def test_failing_postfini_drains_the_node(slurm):
+    """The node's reason names the hook."""
+    job = slurm.submit(SHOW_STEP, network="postfini-fails", nodelist="n1", requeue=False)
+
+    job.wait_for_end()
+
+    assert "switch_g_job_postfini failed" in slurm.wait_for_node("n1", "DRAIN").reason

@@ -1,0 +1,182 @@
+"""Preemption of a job whose script is running."""
+
+import pytest
+
+from slurmlab.errors import LabError
+
+WHOLE_NODE = {"nodelist": "n1", "exclusive": True}
+
+
+def start_victim(slurm, script, **options):
+    victim = slurm.submit(script, "victim", **WHOLE_NODE | options)
+    victim.wait_for_start()
+    victim.wait_for("RUNNING")
+    return victim
+
+
+def submit_preemptor(slurm, script="true", **options):
+    return slurm.submit(script, "preemptor", **WHOLE_NODE | {"partition": "high"} | options)
+
+
+@pytest.mark.scenario("preempt-cancel")
+def test_higher_tier_cancels_lower(slurm, gate):
+    """The victim ends PREEMPTED, even one that could be requeued, and the preemptor runs."""
+    victim = start_victim(slurm, gate.wait, requeue=True)
+
+    preemptor = submit_preemptor(slurm)
+
+    victim.wait_for("PREEMPTED", restarts=0)
+    preemptor.wait_for("COMPLETED")
+    assert [attempt.state for attempt in victim.attempts()] == ["PREEMPTED"]
+    assert [run.node for run in preemptor.runs()] == ["n1"]
+
+
+@pytest.mark.scenario("preempt-cancel")
+@pytest.mark.parametrize(
+    ("partition", "rival_partition"),
+    [("low", "peer"), ("protected", "high")],
+    ids=["equal-tier", "mode-off"],
+)
+def test_job_is_not_preempted(slurm, gate, partition, rival_partition):
+    """An equal tier preempts nothing, and nothing preempts a partition with PreemptMode=OFF."""
+    victim = start_victim(slurm, gate.wait, partition=partition)
+    rival = submit_preemptor(slurm, partition=rival_partition)
+
+    slurm.let_scheduler_pass()
+
+    assert victim.record().state == "RUNNING", "it was preempted"
+    assert rival.record().state == "PENDING"
+    gate.open()
+    victim.wait_for("COMPLETED", restarts=0)
+    rival.wait_for("COMPLETED")
+
+
+@pytest.mark.scenario("preempt-requeue")
+def test_requeued_victim_finishes_afterwards(slurm, gate, new_gate):
+    """The victim goes back into the queue, and starts over once the preemptor has ended."""
+    preemptor_gate = new_gate()
+    victim = start_victim(slurm, gate.wait, requeue=True)
+
+    preemptor = submit_preemptor(slurm, preemptor_gate.wait)
+
+    victim.wait_for("PENDING", restarts=1)
+    preemptor.wait_for_start()
+    gate.open()
+    preemptor_gate.open()
+    preemptor.wait_for("COMPLETED")
+    victim.wait_for("COMPLETED", restarts=1)
+    assert [attempt.state for attempt in victim.attempts()] == ["PREEMPTED", "COMPLETED"]
+    assert [run.restart_count for run in victim.runs()] == [0, 1]
+
+
+@pytest.mark.scenario("preempt-requeue")
+def test_requeued_victim_moves_to_a_free_node(slurm, gate, new_gate):
+    """A victim that is not tied to its node comes back elsewhere, while the preemptor runs."""
+    preemptor_gate = new_gate()
+    victim = start_victim(slurm, gate.wait, requeue=True, nodelist=None)
+    first_node = victim.runs()[0].node
+
+    preemptor = submit_preemptor(slurm, preemptor_gate.wait, nodelist=first_node)
+
+    assert preemptor.wait_for_start().node == first_node
+    assert victim.wait_for_start(runs=2).node != first_node
+    gate.open()
+    victim.wait_for("COMPLETED", restarts=1)
+    preemptor_gate.open()
+    preemptor.wait_for("COMPLETED")
+
+
+@pytest.mark.scenario("preempt-requeue")
+def test_victim_that_may_not_requeue_is_cancelled(slurm, gate):
+    """Under --no-requeue, PreemptMode=REQUEUE ends the job instead."""
+    victim = start_victim(slurm, gate.wait, requeue=False)
+
+    preemptor = submit_preemptor(slurm)
+
+    victim.wait_for("PREEMPTED", restarts=0)
+    preemptor.wait_for("COMPLETED")
+    assert [attempt.state for attempt in victim.attempts()] == ["PREEMPTED"]
+
+
+@pytest.mark.scenario("preempt-suspend")
+def test_suspended_victim_resumes(slurm, hosts, gate, new_gate):
+    """The victim's processes are stopped, and then go on from where they were."""
+    preemptor_gate = new_gate()
+    every_core = {"exclusive": False, "ntasks": slurm.node("n1").fields["CPUTot"], "mem": 100}
+    victim = start_victim(slurm, f'echo "pid $$"; {gate.wait}', **every_core)
+    victim.wait_for_output("pid ")
+    process_state = f"ps -o stat= -p {victim.output().split()[1]}"
+
+    preemptor = submit_preemptor(slurm, preemptor_gate.wait, **every_core)
+
+    victim.wait_for("SUSPENDED", restarts=0)
+    preemptor.wait_for_start()
+    victim.wait_until("stop", lambda _: hosts["n1"].check_output(process_state).startswith("T"))
+    preemptor_gate.open()
+    preemptor.wait_for("COMPLETED")
+    victim.wait_for("RUNNING")
+    gate.open()
+    victim.wait_for("COMPLETED", restarts=0)
+    assert [attempt.state for attempt in victim.attempts()] == ["COMPLETED"]
+    assert len(victim.runs()) == 1
+
+
+@pytest.mark.scenario("preempt-qos")
+def test_qos_preempts_the_qos_it_names(slurm, gate):
+    """A job of the QOS urgent ends one of the QOS normal, in the same partition."""
+    victim = start_victim(slurm, gate.wait)
+
+    preemptor = submit_preemptor(slurm, partition=None, qos="urgent")
+
+    victim.wait_for("PREEMPTED", restarts=0)
+    preemptor.wait_for("COMPLETED")
+    assert [attempt.state for attempt in victim.attempts()] == ["PREEMPTED"]
+
+
+@pytest.mark.scenario("preempt-exempt")
+def test_job_is_safe_inside_its_exempt_time(slurm, gate):
+    """A preemptor waits until the victim has run for PreemptExemptTime, and then takes over."""
+    exempt_seconds = 12
+    victim = start_victim(slurm, gate.wait)
+    started = victim.record().time("StartTime")
+
+    preemptor = submit_preemptor(slurm)
+
+    if preemptor.record().time("SubmitTime") - started > exempt_seconds / 2:
+        raise LabError("the host was too slow to submit the preemptor inside the exempt time")
+    preempted = victim.wait_for("PREEMPTED")
+    assert preempted.time("EndTime") - started >= exempt_seconds, "it was preempted too soon"
+    preemptor.wait_for("COMPLETED")
+
+
+# A script and a task that both note each signal with its time, and outlast all but SIGKILL.
+NOTE_SIGNALS = """
+for signal in CONT TERM; do trap "echo $who $signal \\$EPOCHSECONDS" $signal; done
+"""
+STUBBORN_JOB = f"""
+who=script; {NOTE_SIGNALS}
+srun bash -c 'who=task; {NOTE_SIGNALS} echo ready; GATE' &
+GATE
+"""
+
+
+@pytest.mark.scenario("preempt-grace")
+def test_grace_time_warns_and_then_kills(slurm, gate):
+    """Tasks get SIGCONT and SIGTERM at once. The script gets nothing until the grace is up."""
+    victim = start_victim(slurm, STUBBORN_JOB.replace("GATE", gate.wait), time=10)
+    victim.wait_for_output("ready")
+
+    preemptor = submit_preemptor(slurm)
+
+    chosen = victim.wait_until("get chosen", lambda record: record.time("PreemptTime"))
+    end = chosen.time("EndTime")
+    assert end - chosen.time("PreemptTime") == 6, "EndTime is not GraceTime after PreemptTime"
+    victim.wait_for("PREEMPTED")
+    preemptor.wait_for("COMPLETED")
+    lines = [line.split() for line in victim.output().splitlines()]
+    signals = [line for line in lines if line[0] in ("script", "task")]
+    warnings = {(who, signal) for who, signal, time in signals if int(time) < end}
+    assert warnings == {("task", "CONT"), ("task", "TERM")}
+    terminated = {who for who, signal, time in signals if signal == "TERM" and int(time) >= end}
+    assert terminated == {"script", "task"}, "it did not live to the end of its grace"
+    assert preemptor.record().time("StartTime") >= end

@@ -1,0 +1,185 @@
+"""Scheduler parameters, limits and resources."""
+
+import pytest
+
+
+def block_a_large_job(slurm, gate):
+    """One of two nodes is busy for up to 30 minutes, and a job that needs both waits."""
+    running = slurm.submit(gate.wait, "running", time=30, exclusive=True, nodelist="n1")
+    running.wait_for_start()
+    large = slurm.submit(label="large", time=30, exclusive=True, nodes=2)
+    large.wait_for("PENDING", reason="Resources")
+    return running, large
+
+
+def wait_for_all(*jobs):
+    return [job.wait_for("COMPLETED") for job in jobs]
+
+
+@pytest.mark.scenario("sched-backfill")
+def test_backfill_starts_a_short_job_without_delaying_a_large_one(slurm, gate, new_gate):
+    """A job that fits the gap jumps the queue. One that would outlast the gap does not."""
+    short_gate = new_gate()
+    running, large = block_a_large_job(slurm, gate)
+    long = slurm.submit(label="long", time=120, exclusive=True)
+    short = slurm.submit(short_gate.wait, "short", time=5, exclusive=True)
+
+    short.wait_for_start()
+    slurm.let_scheduler_pass()
+
+    assert long.record().state == "PENDING", "a job that would delay the large one started"
+    planned = large.wait_until("get a planned start", lambda record: record.time("StartTime"))
+    assert planned.time("StartTime") == running.record().time("EndTime")
+    assert short.record().time("EndTime") <= planned.time("StartTime")
+    short_gate.open()
+    gate.open()
+    *_, large_end, long_end = wait_for_all(running, short, large, long)
+    assert long_end.time("StartTime") >= large_end.time("EndTime")
+
+
+@pytest.mark.scenario("sched-builtin")
+def test_builtin_scheduler_leaves_the_gap_empty(slurm, gate):
+    """The short job waits behind the large one, beside an idle node."""
+    running, large = block_a_large_job(slurm, gate)
+    short = slurm.submit(label="short", time=5, exclusive=True)
+
+    slurm.let_scheduler_pass()
+
+    assert short.record().state == "PENDING", "the short job jumped the queue"
+    assert slurm.node("n2").idle
+    gate.open()
+    _, large_end, short_end = wait_for_all(running, large, short)
+    assert short_end.time("StartTime") >= large_end.time("EndTime")
+
+
+@pytest.mark.scenario("sched-dependency")
+def test_dependency_waits_for_success(slurm, gate):
+    """afterok holds a job back while there is room for it, and frees it afterwards."""
+    first = slurm.submit(gate.wait, "first", mem=100)
+    second = slurm.submit(label="second", dependency=f"afterok:{first.id}", mem=100)
+    first.wait_for_start()
+
+    slurm.let_scheduler_pass()
+
+    second.wait_for("PENDING", reason="Dependency")
+    gate.open()
+    wait_for_all(first, second)
+
+
+@pytest.mark.scenario("sched-dependency")
+def test_dependency_on_a_failed_job_stays_queued(slurm):
+    """afternotok runs, and afterok waits for ever unless somebody cancels it."""
+    first = slurm.submit("false", "first")
+    on_success = slurm.submit(label="on-success", dependency=f"afterok:{first.id}")
+    on_failure = slurm.submit(label="on-failure", dependency=f"afternotok:{first.id}")
+
+    on_failure.wait_for("COMPLETED")
+
+    on_success.wait_for("PENDING", reason="DependencyNeverSatisfied")
+    on_success.cancel()
+    on_success.wait_for("CANCELLED")
+    assert on_success.runs() == []
+
+
+@pytest.mark.scenario("sched-kill-invalid")
+def test_kill_invalid_depend_cancels_the_waiting_job(slurm, gate):
+    """With that parameter Slurm cancels it by itself."""
+    first = slurm.submit(f"{gate.wait}; false", "first")
+    on_success = slurm.submit(label="on-success", dependency=f"afterok:{first.id}")
+
+    gate.open()
+
+    on_success.wait_for("CANCELLED")
+    assert first.record().state == "FAILED"
+    assert on_success.runs() == []
+
+
+@pytest.mark.scenario("sched-limits")
+@pytest.mark.parametrize(
+    ("second_user", "options", "reason"),
+    [
+        ("carol", {"account": "trial"}, "AssocGrpJobsLimit"),
+        ("alice", {"qos": "single"}, "QOSMaxJobsPerUserLimit"),
+    ],
+    ids=["account", "qos"],
+)
+def test_job_limit_keeps_the_second_job_pending(slurm_as, gate, second_user, options, reason):
+    """The limit is named as the reason, and the job runs once the first has ended."""
+    first = slurm_as("alice").submit(gate.wait, "first", **options)
+    first.wait_for_start()
+
+    second = slurm_as(second_user).submit(label="second", **options)
+
+    second.wait_for("PENDING", reason=reason)
+    gate.open()
+    wait_for_all(first, second)
+
+
+@pytest.mark.scenario("sched-limits")
+def test_wall_limit_of_a_qos_keeps_a_job_pending(slurm):
+    """The job is accepted, and waits until its time limit is lowered."""
+    job = slurm.submit(qos="brief", time=6)
+
+    job.wait_for("PENDING", reason="QOSMaxWallDurationPerJobLimit")
+
+    slurm.must("scontrol", "update", f"JobId={job.id}", "TimeLimit=5")
+    job.wait_for("COMPLETED")
+
+
+@pytest.mark.scenario("sched-limits")
+def test_user_without_an_account_is_refused(slurm_as):
+    """bob can log in, but has no association."""
+    assert "Invalid account" in slurm_as("bob").refusal()
+
+
+@pytest.mark.scenario("sched-reservation")
+def test_reservation_keeps_its_node_for_its_user(slurm, slurm_as):
+    """Others can neither ask for the reservation nor get its idle node."""
+    assert "Access denied to requested reservation" in slurm.refusal(reservation="course")
+    outsider = slurm.submit(label="outsider", nodelist="n2", time=5)
+
+    insider = slurm_as("bob").submit(label="insider", reservation="course", time=5)
+
+    assert insider.wait_for("COMPLETED").nodes == ["n2"]
+    slurm.let_scheduler_pass()
+    waiting = outsider.record()
+    assert waiting.state == "PENDING", "an outsider got the reserved node"
+    assert waiting.reason.startswith("ReqNodeNotAvail")
+    outsider.cancel()
+    outsider.wait_for("CANCELLED")
+
+
+@pytest.mark.scenario("sched-time-limit")
+def test_time_limit_warns_and_then_ends_the_job(slurm, gate):
+    """--signal arrives ahead of the limit. Slurm looks at limits only every 30 s."""
+    job = slurm.submit(
+        f"trap 'echo warned at $EPOCHSECONDS' USR1; {gate.wait}", time=1, signal="B:USR1@30"
+    )
+    job.wait_for_start()
+    limit = job.record().time("EndTime")
+
+    ended = job.wait_for("TIMEOUT", timeout=130)
+
+    first, *_, last = job.output().splitlines()
+    assert first.startswith("warned at ") and int(first.split()[-1]) < limit
+    assert "DUE TO TIME LIMIT" in last
+    assert ended.time("EndTime") >= limit
+    assert [attempt.state for attempt in job.attempts()] == ["TIMEOUT"]
+
+
+@pytest.mark.scenario("sched-gpu")
+def test_jobs_get_different_gpus_and_a_third_waits(slurm, gate):
+    """There are cores and memory for the third job, but no GPU."""
+    one_gpu = {"gres": "gpu:1", "nodelist": "n1", "mem": 100}
+    script = f'echo "gpu $CUDA_VISIBLE_DEVICES"; {gate.wait}'
+    pair = [slurm.submit(script, **one_gpu) for _ in range(2)]
+    for job in pair:
+        job.wait_for_output("gpu")
+
+    third = slurm.submit(script, **one_gpu)
+
+    assert sorted(job.output() for job in pair) == ["gpu 0\n", "gpu 1\n"]
+    third.wait_for("PENDING", reason="Resources")
+    gate.open()
+    wait_for_all(*pair, third)
+    assert third.output() in ("gpu 0\n", "gpu 1\n")
