@@ -5,6 +5,9 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 TEST_LABS ?= 3
 PYTEST := $(BIN)/pytest -n $(TEST_LABS) --dist load --maxschedchunk 1 --durations 10
 PIP := $(BIN)/python -m pip install --quiet --no-compile
+# Halves the start of every playbook where PYTHONDONTWRITEBYTECODE is set. It leaves out the
+# hundred collections that come along with community.docker.
+COMPILE := $(BIN)/python -m compileall -qq -j 0 -x 'ansible_collections|ansible_test' .venv/lib || true
 
 .PHONY: lab setup host test-host lint test test-all pins
 
@@ -36,10 +39,12 @@ test-host:
 	$(PYTHON) -m venv .venv
 	$(PIP) -r requirements/run.txt
 	$(PIP) --no-deps -e .
+	@$(COMPILE)
 	touch $@
 
 .venv/installed-dev: requirements/dev.txt .venv/installed
 	$(PIP) -r requirements/dev.txt
+	@$(COMPILE)
 	touch $@
 
 # For maintainers; needs uv.

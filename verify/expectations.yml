@@ -42,7 +42,7 @@ preempted_in_controller_prolog:
       final: CANCELLED
     defect: &recorded_as_cancelled >-
       a job preempted during PrologSlurmctld is recorded as CANCELLED, not PREEMPTED
-  "26.05":
+  "22.05":
     value:
       while_held: CONFIGURING
       during_grace: [CONFIGURING]

@@ -61,12 +61,11 @@ def test_long_folded_row_is_read_whole(slurm, expected):
         array.wait_for_tasks(PENDING=tasks)
     else:
         array.wait_for_tasks(["scontrol", "squeue"], PENDING=tasks)
-        sacct = ("sacct", "-XnP", "--format=JobID", f"--jobs={array.id}")
+        sacct = ("env", "SLURM_BITSTR_LEN=0", "sacct", "-XnP", "-oJobID", f"-j{array.id}")
         assert "]" not in slurm.wait_until("sacct had a row", lambda: slurm.must(*sacct))
 
     assert array.poll().states == dict.fromkeys(tasks, "PENDING")
-    by_default = slurm.shell.must(f"squeue --noheader --format=%i --jobs={array.id}")
-    assert not by_default.strip().endswith(",512]")
+    assert not squeue_rows(slurm, array)[0].endswith(",512]")
     array.cancel()
     assert verdict(array.wait_for_poller()) == ("cancelled", "finished")
 

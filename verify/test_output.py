@@ -47,6 +47,7 @@ def test_json_output(slurm, ended_job, expected, observe, command, state_key, op
         return
     assert done.ok, done.stderr
     document = json.loads(done.stdout)
+    assert "jobs" in document, done.output
     (job,) = (job for job in document["jobs"] if job["job_id"] == ended_job.id)
     observe(f"{command} --json: top-level keys", document)
     observe(f"{command} --json: keys of a job", job)

@@ -39,5 +39,5 @@ def test_a_command_is_ended_at_its_deadline(shell):
 
 
 def test_a_lost_host_is_not_a_failed_command():
-    with pytest.raises(LabError, match="lost the connection to gone. no route"):
+    with pytest.raises(LabError, match=r"lost the connection to gone\. no route"):
         Shell("gone", ["sh", "-c", "echo no route >&2"]).run("true")

@@ -14,8 +14,9 @@ from slurmlab.slurm.records import (
 )
 from slurmlab.transport import DEFAULT_TIMEOUT, Completed, Shell
 
-# Times as numbers, and array ranges uncut.
-ENVIRONMENT = "SLURM_TIME_FORMAT=%s SLURM_BITSTR_LEN=0"
+# Times as numbers, and array ranges uncut. Only for output that is parsed here:
+# that time format breaks `sacct --json` on 22.05.
+PARSABLE = "SLURM_TIME_FORMAT=%s SLURM_BITSTR_LEN=0"
 SILENCE = re.compile(
     r"Unable to contact slurm controller|Socket timed out|Connection refused|Zero Bytes"
     r"|Problem talking to the database|Munge encode failed|Protocol authentication error"
@@ -46,23 +47,24 @@ class Commands:
 
     def run(self, *words: object, timeout: float = DEFAULT_TIMEOUT) -> Completed:
         """Any command, whatever its status."""
-        return self.shell.run(f"{ENVIRONMENT} {shlex.join(map(str, words))}", timeout=timeout)
+        return self.shell.run(list(map(str, words)), timeout=timeout)
 
     def must(self, *words: object) -> str:
         """A command that Slurm should accept. Returns its output."""
         return accepted(self.run(*words), shlex.join(map(str, words)))
 
+    def _query(self, command: str) -> str:
+        return accepted(self.shell.run(f"{PARSABLE} {command}"), command)
+
     def job_records(self) -> list[JobRecord]:
-        return JobRecord.parse_all(self.must("scontrol", "--all", "show", "job"))
+        return JobRecord.parse_all(self._query("scontrol --all show job"))
 
     def node_records(self) -> list[NodeRecord]:
-        return NodeRecord.parse_all(self.must("scontrol", "--all", "show", "node"))
+        return NodeRecord.parse_all(self._query("scontrol --all show node"))
 
     def attempts(self, job_id: int) -> list[Attempt]:
-        sacct = ("sacct", "--duplicates", "--allocations", "--noheader", "--parsable2")
-        return Attempt.parse_all(
-            self.must(*sacct, f"--jobs={job_id}", f"--format={ACCOUNTING_FIELDS}")
-        )
+        sacct = f"sacct --duplicates --allocations --noheader --parsable2 --jobs={job_id:d}"
+        return Attempt.parse_all(self._query(f"{sacct} --format={ACCOUNTING_FIELDS}"))
 
     def config(self) -> dict[str, str]:
         return parse_config(self.must("scontrol", "show", "config"))
