@@ -9,6 +9,8 @@ x-host: &host
   image: ${SLURMLAB_IMAGE:?start the lab with playbooks/up.yml}
   pull_policy: never
   init: true
+  # On a cgroup v1 host, the default is the host's namespace.
+  cgroup: private
   user: root
   entrypoint: [lab-boot]
   stop_signal: SIGKILL

@@ -81,11 +81,15 @@ def test_jobcomp_gets_each_job_once(slurm, controller_log):
     """The script sees the job's id, name and exit code."""
     job = slurm.submit("exit 3", job_name="doomed")
     job.wait_for("FAILED")
+    later = slurm.submit(label="later")
+    later.wait_for("COMPLETED")
 
-    def records():
-        return re.findall(rf"ended: job {job.id}, (.*)", controller_log.text())
+    def records(of):
+        return re.findall(rf"ended: job {of.id}, (.*)", controller_log.text())
 
-    assert slurm.wait_until("jobcomp.lua got the job", records) == ["doomed, exit 3"]
+    # A second record would have come by the time that a later job has had its own.
+    slurm.wait_until("jobcomp.lua got the later job", lambda: records(later))
+    assert records(job) == ["doomed, exit 3"]
 
 
 @pytest.mark.scenario("lua-burst-buffer")

@@ -1,7 +1,7 @@
 """switch/lua, which arrives in Slurm 26.11.
 
 NEVER RUN against Slurm: no release that can be installed has the plugin. The scenario's
-script has only been run under Lua, by tests/test_switch_script.py.
+script has only been run under Lua, by tests/lab/test_switch_script.py.
 """
 
 import pytest

@@ -168,7 +168,7 @@ def test_grace_time_warns_and_then_kills(slurm, gate):
 
     preemptor = submit_preemptor(slurm)
 
-    chosen = victim.wait_until("get chosen", lambda record: record.time("PreemptTime"))
+    chosen = victim.wait_for_preemption()
     end = chosen.time("EndTime")
     assert end - chosen.time("PreemptTime") == 6, "EndTime is not GraceTime after PreemptTime"
     victim.wait_for("PREEMPTED")

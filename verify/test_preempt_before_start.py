@@ -24,7 +24,7 @@ def preempt_while_held(slurm, gate, controller_log, observe):
         # Held too: when it ends, its own terminate would be logged.
         preemptor = slurm.submit(gate.wait, "preemptor", partition="high", **WHOLE_NODE)
         if grace:
-            chosen = victim.wait_until("get chosen", lambda record: record.time("PreemptTime"))
+            chosen = victim.wait_for_preemption()
             assert chosen.time("EndTime") - chosen.time("PreemptTime") == grace
             assert chosen.state in should["during_grace"], "the victim's state in its grace"
         # With a grace, the kill may wait for a timer that fires every 30 s.

@@ -151,9 +151,9 @@ def test_reservation_keeps_its_node_for_its_user(slurm, slurm_as):
 
 @pytest.mark.scenario("sched-time-limit")
 def test_time_limit_warns_and_then_ends_the_job(slurm, gate):
-    """--signal arrives ahead of the limit. Slurm looks at limits only every 30 s."""
+    """--signal arrives ahead of the limit. Slurm looks at limits every 30 s, and so warns early."""
     job = slurm.submit(
-        f"trap 'echo warned at $EPOCHSECONDS' USR1; {gate.wait}", time=1, signal="B:USR1@30"
+        f"trap 'echo warned at $EPOCHSECONDS' USR1; {gate.wait}", time=1, signal="B:USR1@10"
     )
     job.wait_for_start()
     limit = job.record().time("EndTime")

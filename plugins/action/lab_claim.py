@@ -23,6 +23,7 @@ class ActionModule(LabAction):
                 claim.keep()
             case "use":
                 claim.require_lab()
+                claim.keep()
             case other:
                 raise ValueError(other)
         return {}

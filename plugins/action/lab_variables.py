@@ -19,7 +19,9 @@ class ActionModule(LabAction):
         variables.check(arguments["playbook"])
         # Any release will do: what depends on it can only be told in the lab.
         release = Release.parse(known_versions()[-1])
-        first = read_scenario(catalog.find(variables.scenario))
-        for scenario in (first, *map(read_scenario, catalog.select(variables.scenarios).values())):
-            make_plan(scenario, variables.slurm_conf, 1, release)
+        folders = list(catalog.select(variables.scenarios).values())
+        if arguments["playbook"] in ("up", "scenario"):
+            folders = [catalog.find(variables.scenario)]
+        for folder in folders or [catalog.find("plain")]:
+            make_plan(read_scenario(folder), variables.slurm_conf, 1, release)
         return {"name": variables.name, "keep": variables.keep}

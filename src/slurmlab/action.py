@@ -9,7 +9,6 @@ from collections.abc import Mapping
 from typing import Any
 
 import docker.errors
-import requests
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
@@ -34,8 +33,8 @@ class LabAction(ActionBase):
         threading.Thread(target=_end_with, args=(self.playbook_pid,), daemon=True).start()
         try:
             outcome = self.perform(self._variables(task_vars), **_plain(self._task.args))
-        except (LabError, docker.errors.DockerException, requests.RequestException) as error:
-            message = str(error) if isinstance(error, LabError) else f"Docker: {error}"
+        except (LabError, docker.errors.DockerException, OSError) as error:
+            message = str(error)
             tell_caller(message)
             return {"failed": True, "refused": isinstance(error, Refused), "msg": message}
         return {"changed": False} | outcome

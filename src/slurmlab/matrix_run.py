@@ -1,16 +1,19 @@
 """Runs lab.yml once for each Slurm, several at a time, and puts the results side by side."""
 
+import contextlib
 import re
 from concurrent.futures import ThreadPoolExecutor
 
 from slurmlab import playbooks
-from slurmlab.errors import LabError
+from slurmlab.errors import InputError, LabError
+from slurmlab.images.build import lab_image, slurm_version
 from slurmlab.images.sources import Source
 from slurmlab.inputs.variables import Variables
 from slurmlab.lab import locks
-from slurmlab.lab.claims import helper_name
-from slurmlab.lab.engine import engine
+from slurmlab.lab.claims import Claim, helper_name
+from slurmlab.lab.engine import NoEngine, engine
 from slurmlab.processes import Say
+from slurmlab.releases import Release
 from slurmlab.results.folder import UNFINISHED, ReportFolder
 from slurmlab.results.matrix import Matrix
 from slurmlab.results.model import Result
@@ -27,35 +30,45 @@ class MatrixRun:
         self._pid = pid
         self.folder = ReportFolder(variables.report_dir)
 
-    def _folder_of(self, label: str) -> ReportFolder:
-        return ReportFolder(self.folder.path / label)
-
     def begin(self) -> None:
         """From here on, no earlier run's result can be taken for this one's."""
         locks.acquire(f"The lab {self._variables.name}", self._pid)
+        # A bad lab_slurm or a missing engine is named by the next stage.
+        with contextlib.suppress(InputError, NoEngine):
+            for label in self._variables.slurms:
+                Claim(helper_name(self._variables.name, label), self._pid).require_not_kept()
         self.folder.clear(self._pid)
         self._write(Matrix({}))
-        for label in self._variables.slurms:
-            self._folder_of(label).begin(self._pid)
 
     def run(self, say: Say) -> Matrix:
         sources = self._variables.slurms
         # A lab mostly waits, but one for each core keeps a check's deadlines honest.
         at_once = self._variables.parallel or int(engine().info()["NCPU"])
         with ThreadPoolExecutor(at_once) as pool:
-            runs = {label: pool.submit(self._one, label, it, say) for label, it in sources.items()}
-        matrix = Matrix({label: run.result() for label, run in runs.items()})
+            runs = [pool.submit(self._one, label, it, say) for label, it in sources.items()]
+        matrix = Matrix(dict(run.result() for run in runs))
         self._write(matrix)
         return matrix
 
-    def _one(self, label: str, source: Source, say: Say) -> Result:
-        folder = self._folder_of(label)
+    def _real_label(self, label: str, source: Source, say: Say) -> str:
+        """The default suite may have moved on to a newer Slurm."""
+        if source.is_default:
+            # If it does not build, lab.yml will find that again, and report it.
+            with contextlib.suppress(LabError):
+                image = lab_image(source, self._variables.base, say)
+                return str(Release.parse(slurm_version(image.tag)))
+        return label
+
+    def _one(self, asked: str, source: Source, say: Say) -> tuple[str, Result]:
+        label = self._real_label(asked, source, say)
+        folder = self.folder.subfolder(label)
+        folder.begin(self._pid)
         variables = {
             key: it for key, it in self._variables.given.items() if key not in NOT_PASSED_ON
         }
         variables |= {
-            "lab_name": helper_name(self._variables.name, label),
-            "lab_slurm": str(source),
+            "lab_name": helper_name(self._variables.name, asked),
+            "lab_slurm": "" if source.is_default else str(source),
             "lab_report_dir": folder.path,
             "lab_slurm_conf": self._variables.slurm_conf,
         }
@@ -74,7 +87,7 @@ class MatrixRun:
                 folder.finish(result)
         result = Result.load(folder.path)
         say(summarise(result, folder.path))
-        return result
+        return label, result
 
     def _write(self, matrix: Matrix) -> None:
         self.folder.write("matrix.html", matrix_page(matrix))

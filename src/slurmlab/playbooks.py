@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -28,9 +27,9 @@ def play(playbook: str, variables: Mapping[str, object], on_line: Say | None = N
     lines: list[str] = []
 
     def take(line: str) -> None:
-        lines.append(re.sub(r"\x1b\[[0-9;]*m", "", line))
+        lines.append(line)
         if on_line:
-            on_line(lines[-1])
+            on_line(line)
 
     with tempfile.TemporaryDirectory(prefix="slurmlab-") as scratch:
         variables_file, error_file = Path(scratch, "variables.json"), Path(scratch, "error")

@@ -2,6 +2,7 @@
 
 import collections
 import os
+import re
 import subprocess
 import sys
 import time
@@ -25,7 +26,7 @@ def stream(argv: Sequence[str], on_line: Say, env: Mapping[str, str] | None = No
         errors="replace",
     ) as process:
         for line in process.stdout or ():
-            on_line(line.rstrip())
+            on_line(without_colours(line).rstrip())
     return process.returncode
 
 
@@ -44,6 +45,10 @@ def run_long(what: str, argv: Sequence[str], say: Say) -> None:
 
     if stream(argv, on_line):
         raise LabError("\n".join([f"{what} failed:", *tail]))
+
+
+def without_colours(text: str) -> str:
+    return re.sub(r"\x1b\[[0-9;]*m", "", text)
 
 
 def python_module(name: str) -> list[str]:

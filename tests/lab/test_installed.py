@@ -26,7 +26,11 @@ def test_slurmlab_run_works_in_an_empty_folder(lab, tmp_path, origin):
     run(sys.executable, "-m", "venv", tmp_path / "venv", check=True)
     pip = (tmp_path / "venv/bin/pip", "--quiet")
     package = origin(copy_of_checkout(tmp_path / "source"), pip)
-    clean = {"PYTHONPATH": "", "PYTHONDONTWRITEBYTECODE": "", "XDG_CACHE_HOME": str(tmp_path / "cache")}
+    clean = {
+        "PYTHONPATH": "",
+        "PYTHONDONTWRITEBYTECODE": "",
+        "XDG_CACHE_HOME": str(tmp_path / "cache"),
+    }
     pins = ("--constraint", ROOT / "requirements/run.txt")
     run(*pip, "install", "--no-compile", *pins, package, env=clean, check=True)
     slurmlab = tmp_path / "venv/bin/slurmlab"

@@ -15,7 +15,7 @@ def test_each_kind_of_trouble_gets_its_outcome(lab):
             "test_container_dies_under_a_wait": "the container of n1 is gone",
             "test_daemon_is_killed_unnoticed": "slurmd on n2 exited with status 137",
             "test_has_a_bug": "the check itself broke: KeyError",
-            "test_would_look_at_the_control_host": "is this machine, not the lab",
+            "test_would_look_at_the_control_host[local]": "is this machine, not the lab",
             "test_names_an_unknown_scenario": "unknown scenario",
         },
         "failed": {

@@ -39,6 +39,7 @@ def test_a_lab_in_use_is_refused_and_a_dead_runs_is_replaced(lab):
 
     for playbook in ("lab", "up", "down"):
         assert f"is in use by process {process.pid}" in lab.refused(playbook)
+    assert "is in use" in lab.refused("lab", {"XDG_CACHE_HOME": str(lab.folder / "other-user")})
     assert "is in use" in lab.pytest("verify").text
     assert lab.containers() == containers
 

@@ -41,6 +41,15 @@ def test_a_running_lab(lab, inspect):
     assert list(lab.checks("passed")) == ["test_step_spans_two_nodes"]
     assert lab.containers() == containers
 
+    lab.pytest("verify", "-k", "test_step_spans_two_nodes", "--lab-slurm=20.11")
+    assert "runs the image" in lab.checks("inconclusive")["test_step_spans_two_nodes"]
+    assert lab.pytest("verify", "--lab-slurm=99.99").returncode != 0
+    assert "unknown version" in lab.result()["stopped"]
+
+    lab.shell("scontrol update PartitionName=main MaxTime=1", user="root")
+    lab.play("up")
+    assert "MaxTime=UNLIMITED" in lab.shell("scontrol show partition").text
+
 
 def secrets_of(lab):
     key = lab.shell("base64 -w0 /etc/munge/munge.key", user="root").text

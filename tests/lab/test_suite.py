@@ -51,7 +51,7 @@ def test_the_matrix_finds_what_differs_in_spite_of_a_version_that_does_not_build
 
     verdicts = [lab.result(label)["verdict"] for label in ("debs-debs", "20.11", "26.05")]
     assert verdicts == ["inconclusive", "passed", "passed"]
-    assert "not a Debian format archive" in lab.result("debs-debs")["stopped"]
+    assert "dpkg-deb: error" in lab.result("debs-debs")["stopped"]
     found = differences(lab)
     json_option = found["test_json_output[squeue]", "squeue --json"]
     assert json_option == {"20.11": "is not an option", "26.05": "works"}

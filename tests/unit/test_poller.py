@@ -115,8 +115,23 @@ def test_a_task_is_not_missing_while_accounting_is_behind():
     assert verdict(poll(sacct="12_0|COMPLETED", backlog=3)) == ("unknown", False)
 
 
-def test_a_busy_sites_backlog_does_not_hold_up_a_complete_answer():
-    assert poll(sacct="12_0|COMPLETED; 12_1|COMPLETED", backlog=3).succeeded
+def test_an_earlier_attempts_row_is_not_believed_while_accounting_is_behind():
+    replies = Replies("12|FAILED", "12|COMPLETED", backlog=3)
+    poller = ArrayPoller(12, run=replies)
+    poller.poll()
+    replies.given["squeue"] = FORGOTTEN
+    assert verdict(poller.poll()) == ("failed", True)
+    assert verdict(ArrayPoller(12, run=replies).poll()) == ("unknown", False)
+
+
+def test_a_job_that_only_accounting_has_running_is_pointed_out():
+    status = poll(None, sacct="12|RUNNING")
+    assert verdict(status) == ("running", False)
+    assert "runawayjobs" in status.notes[0]
+
+
+def test_a_heterogeneous_job_ends_with_its_last_part():
+    assert verdict(poll(None, squeue="12+0|COMPLETED; 12+1|RUNNING")) == ("running", False)
 
 
 def test_an_array_emptied_task_by_task_leaves_one_plain_row():
@@ -137,9 +152,13 @@ def test_without_the_ids_it_cannot_vouch():
         {},
         {"squeue": DOWN, "sacct": "12_[0-1]|CANCELLED"},
         {"squeue": "12_0|COMPLETED", "sacct": DOWN},
-        {"squeue": "12_0|COMPLETED", "sacct": Reply(0, "", "sacct: error: lost the database")},
+        {
+            "squeue": "12_0|COMPLETED",
+            "sacct": Reply(0, "12_0|COMPLETED", "error: lost the database"),
+        },
+        {"sacct": "12_0|COMPLETED", "backlog": "not told"},
     ],
-    ids=["no-rows", "controller-down", "accounting-down", "quiet-error"],
+    ids=["no-rows", "controller-down", "accounting-down", "quiet-error", "no-sdiag"],
 )
 def test_no_answer_is_neither_success_nor_failure(replies):
     status = poll(**replies)

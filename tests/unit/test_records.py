@@ -47,7 +47,7 @@ def test_a_node_reads_the_same_in_every_release(reason, state):
 
 @given(st.integers(0, 70000))
 def test_accounting_names_who_cancelled(uid):
-    (row,) = Attempt.parse_all(f"5_1|6|CANCELLED by {uid}|0:0|None assigned|None|17\n")
+    (row,) = Attempt.parse_all(f"5_1|CANCELLED by {uid}|0:0|None assigned|None|17\n")
     assert (row.state, row.cancelled_by, row.node, row.start, row.end) == (
         "CANCELLED",
         uid,

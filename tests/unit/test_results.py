@@ -75,6 +75,15 @@ def test_a_new_run_removes_only_what_the_last_one_wrote(tmp_path):
     assert not (tmp_path / "evidence/a").exists()
 
 
+def test_a_matrixs_versions_are_cleared_with_it(tmp_path):
+    ReportFolder(tmp_path).subfolder("22.05").finish(result("passed"))
+    ReportFolder(tmp_path / "another-run").finish(result("passed"))
+
+    ReportFolder(tmp_path).clear(os.getpid())
+
+    assert [path.parent.name for path in tmp_path.glob("*/result.json")] == ["another-run"]
+
+
 def test_somebody_elses_junit_xml_is_not_overwritten(tmp_path):
     (tmp_path / "junit.xml").write_text("mine")
     with pytest.raises(Refused, match="not written by slurmlab"):

@@ -37,7 +37,9 @@ def test_versions_may_be_unquoted():
 
 
 def test_the_matrix_runs_every_known_version_by_default():
-    assert list(Variables({}).slurms) == ["20.11", "22.05", "24.11", "26.05"]
+    sources = Variables({}).slurms
+    assert list(sources) == ["20.11", "22.05", "24.11", "26.05"]
+    assert sources["26.05"].is_default
 
 
 def test_settings_come_from_a_mapping_a_file_or_a_line(tmp_path):

@@ -1,6 +1,5 @@
 """Turns what pytest saw of a check into its outcome."""
 
-import re
 import traceback
 from pathlib import Path
 from typing import Any
@@ -8,11 +7,15 @@ from typing import Any
 import pytest
 
 from slurmlab.errors import Contradiction, LabError
+from slurmlab.processes import without_colours
 from slurmlab.results.model import Outcome
 
 
 def judge(report: pytest.TestReport, call: pytest.CallInfo[Any]) -> tuple[Outcome, str]:
     error = call.excinfo.value if call.excinfo else None
+    # First, since xfail would make a skip of it.
+    if isinstance(error, LabError):
+        return "inconclusive", str(error)
     if report.skipped:
         why = getattr(report, "wasxfail", None)
         if why is not None:
@@ -22,8 +25,6 @@ def judge(report: pytest.TestReport, call: pytest.CallInfo[Any]) -> tuple[Outcom
         return "passed", ""
     if error is None:
         return "failed", str(report.longrepr)
-    if isinstance(error, LabError):
-        return "inconclusive", str(error)
     if call.when != "call":
         stage = "preparing for" if call.when == "setup" else "cleaning up after"
         return "inconclusive", f"while {stage} the check: {_describe(error)}"
@@ -39,7 +40,7 @@ def _describe(error: BaseException) -> str:
 
 
 def _plain(error: BaseException) -> str:
-    text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
+    text = without_colours(str(error))
     return "\n".join(line for line in text.splitlines() if line.strip() and "Use -v" not in line)
 
 

@@ -43,12 +43,17 @@ def give_verdict(config: pytest.Config) -> None:
         config.pluginmanager.register(Verdict(config), "slurmlab-verdict")
 
 
-def variables_of(config: pytest.Config) -> "Variables":
-    from slurmlab.errors import InputError
+def unchecked_variables(config: pytest.Config) -> "Variables":
     from slurmlab.inputs.variables import Variables
 
     names = [f"lab_{option.replace('-', '_')}" for option in (*OPTIONS, "keep")]
-    variables = Variables({it: value for it in names if (value := config.getoption(it))})
+    return Variables({name: value for name in names if (value := config.getoption(name))})
+
+
+def variables_of(config: pytest.Config) -> "Variables":
+    from slurmlab.errors import InputError
+
+    variables = unchecked_variables(config)
     try:
         variables.check()
     except InputError as error:

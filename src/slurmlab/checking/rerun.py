@@ -1,11 +1,11 @@
 """A check's id, and the command that runs it alone."""
 
 import shlex
+from collections.abc import Mapping
 from pathlib import Path
 
 import pytest
 
-from slurmlab.inputs.variables import Variables
 from slurmlab.paths import INSTALLED, ROOT
 
 
@@ -16,12 +16,9 @@ def check_id(item: pytest.Item) -> str:
     return f"{path.as_posix()}::{item.nodeid.partition('::')[2]}"
 
 
-def rerun_command(item: pytest.Item, variables: Variables) -> str:
-    """With this run's settings. Its results go elsewhere, so that the evidence stays."""
+def rerun_command(item: pytest.Item, variables: Mapping[str, object]) -> str:
     target = check_id(item)
     if INSTALLED and item.path.is_relative_to(ROOT):
         target = f"{ROOT}/{target}"
-    given = {**variables.given, "lab_name": "rerun", "lab_report_dir": "reports/rerun"}
-    given.pop("lab_keep", None)
-    options = [f"--{name.replace('_', '-')}={value}" for name, value in given.items()]
+    options = [f"--{name.replace('_', '-')}={value}" for name, value in variables.items()]
     return shlex.join(["pytest", target, *options])

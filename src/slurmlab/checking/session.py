@@ -1,6 +1,7 @@
 """The lab that one pytest run uses: found or started, and switched between scenarios."""
 
 import contextlib
+import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +10,8 @@ import pytest
 
 from slurmlab.checking.bench import Bench
 from slurmlab.errors import LabError
+from slurmlab.images.build import Recipe
+from slurmlab.images.sources import known_versions
 from slurmlab.inputs.variables import Variables
 from slurmlab.lab import daemons, doctor, switch
 from slurmlab.lab.claims import Claim
@@ -62,18 +65,32 @@ class LabSession:
     def _adopt(self) -> None:
         if not self.lab.member("ctl").running:
             raise LabError(f"The lab {self.lab.name} has stopped. Run up.yml or down.yml.")
-        asked = self.variables.slurm if self.variables.given.get("lab_slurm") else None
-        if asked and not self._is_ours and not asked.made(self.lab.member("ctl").image):
-            raise LabError(
-                f"The lab {self.lab.name} is running Slurm {self.lab.version}, not {asked}."
-            )
+        image = self.lab.member("ctl").image
+        if self.claim().is_kept and {"lab_slurm", "lab_base"} & self.variables.given.keys():
+            wanted = Recipe(self.variables.slurm, self.variables.base, print).tag
+            if image != wanted:
+                raise LabError(
+                    f"The lab {self.lab.name} runs the image {image}, not {wanted}. "
+                    "Remove it with down.yml, or choose another --lab-name."
+                )
         manifest = self.lab.manifest()
         if manifest and "lab_slurm_conf" not in self.variables.given:
             # Whoever started the lab with settings of their own wants those judged.
             self.overlay = manifest.overlay
         self.version = self.lab.version
-        tag = self.lab.member("ctl").image
-        self.image = {"tag": tag, "digest": self.lab.member("ctl").image_id}
+        self.image = {"tag": image, "digest": self.lab.member("ctl").image_id}
+
+    def variables_for_a_rerun(self) -> dict[str, object]:
+        """What gives this cluster again, also where it was up.yml that chose it."""
+        given = dict(self.variables.given)
+        given.pop("lab_keep", None)
+        if self.overlay:
+            given["lab_slurm_conf"] = json.dumps(self.overlay, ensure_ascii=False)
+        label = self.image.get("tag", "").removeprefix("slurmlab:").rpartition("-")[0]
+        if label in known_versions()[:-1]:
+            given.setdefault("lab_slurm", label)
+        # Its results go elsewhere, so that this run's evidence stays.
+        return given | {"lab_name": self.lab.name, "lab_report_dir": "reports/rerun"}
 
     @property
     def release(self) -> Release:

@@ -13,6 +13,7 @@ import pytest
 from slurmlab.checking import evidence, selection
 from slurmlab.checking.fixtures import BENCH, session_of
 from slurmlab.checking.outcomes import judge
+from slurmlab.checking.plugin import unchecked_variables
 from slurmlab.checking.rerun import check_id, rerun_command
 from slurmlab.errors import LabError, Refused
 from slurmlab.results.folder import ReportFolder
@@ -29,14 +30,18 @@ class Verdict:
         if getattr(config.option, "numprocesses", None):
             raise pytest.UsageError("A lab runs one check at a time: leave out -n.")
         self._config = config
-        self._session = session_of(config)
+        try:
+            self._session = session_of(config)
+        except pytest.UsageError as error:
+            _record_early_stop(config, str(error))
+            raise
         self._folder = ReportFolder(self._session.variables.report_dir)
         self._result = Result()
         self._checks: dict[str, Check] = {}
         self._is_open = False
 
     def _open(self) -> None:
-        if self._is_open or self._config.option.collectonly:
+        if self._is_open or _only_lists(self._config):
             return
         try:
             self._session.claim()
@@ -76,7 +81,6 @@ class Verdict:
             scenario = selection.name_of(item)
             check = Check(check_id(item), scenario, "inconclusive", NOT_RUN)
             check.about = (inspect.getdoc(getattr(item, "function", None)) or "").split("\n\n")[0]
-            check.rerun = rerun_command(item, self._session.variables)
             self._checks[item.nodeid] = check
 
     @pytest.hookimpl(tryfirst=True)
@@ -114,6 +118,7 @@ class Verdict:
         return report
 
     def _add_what_was_seen(self, item: pytest.Item, check: Check) -> None:
+        check.rerun = rerun_command(item, self._session.variables_for_a_rerun())
         bench = item.stash.get(BENCH, None)
         if bench:
             check.timeline = [dataclasses.asdict(event) for event in bench.watch.history.events]
@@ -156,6 +161,17 @@ class Verdict:
         if self._is_open:
             terminalreporter.section("slurmlab")
             terminalreporter.write_line(summarise(self._result, self._folder.path))
+
+
+def _only_lists(config: pytest.Config) -> bool:
+    listings = ("collectonly", "showfixtures", "show_fixtures_per_test", "setupplan", "help")
+    return any(config.getoption(option, False) for option in listings)
+
+
+def _record_early_stop(config: pytest.Config, why: str) -> None:
+    with contextlib.suppress(LabError):
+        if not _only_lists(config):
+            ReportFolder(unchecked_variables(config).report_dir).begin(os.getpid(), why)
 
 
 def _explain(exitstatus: int) -> str:

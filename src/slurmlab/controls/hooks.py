@@ -11,7 +11,6 @@ CONTEXTS = {
     "Prolog": "prolog_slurmd",
     "Epilog": "epilog_slurmd",
     "PrologSlurmctld": "prolog_slurmctld",
-    "EpilogSlurmctld": "epilog_slurmctld",
 }
 
 

@@ -26,35 +26,44 @@ class LabImage:
     built: bool
 
 
-def lab_image(source: Source, chosen_base: str, say: Say) -> LabImage:
-    if source.kind == "image" and chosen_base:
-        raise InputError("lab_base has no use with image:REF, which is its own base")
-    context = BuildContext(source)
-    files = context.digest()
-    if source.kind == "image":
-        base = pulled(source.location, say)
-    else:
-        base = base_image(source, chosen_base, say)
-    arguments = {"KIND": source.kind, "OWN_PATH": context.own_path, "ARCHIVE": source.archive}
-    inputs = store.digest(engine().images.get(base).id, architecture(), files, arguments)
-    tag = f"slurmlab:{source.label}-{inputs[:12]}"
+class Recipe:
+    """An image's inputs, and the tag that they give. Making one fetches the base."""
 
-    def build() -> None:
+    def __init__(self, source: Source, chosen_base: str, say: Say) -> None:
+        if source.kind == "image" and chosen_base:
+            raise InputError("lab_base has no use with image:REF, which is its own base")
+        self._context = BuildContext(source)
+        files = self._context.digest()
+        if source.kind == "image":
+            self.base = pulled(source.location, say)
+        else:
+            self.base = base_image(source, chosen_base, say)
+        own_path = self._context.own_path
+        self._arguments = {"KIND": source.kind, "OWN_PATH": own_path, "ARCHIVE": source.archive}
+        base_id = engine().images.get(self.base).id
+        inputs = store.digest(base_id, architecture(), files, self._arguments)
+        self.tag = f"slurmlab:{source.label}-{inputs[:12]}"
+
+    def build(self, say: Say) -> None:
+        arguments = self._arguments | {"BASE": self.base}
         with tempfile.TemporaryDirectory(prefix="slurmlab-") as folder:
-            context.copy_to(Path(folder))
+            self._context.copy_to(Path(folder))
             argv = [
-                *("docker", "build", "--force-rm", "--tag", tag),
+                *("docker", "build", "--force-rm", "--tag", self.tag),
                 # So that apt reaches whatever mirror the host reaches.
                 *("--network", "host"),
-                *(f"--build-arg={name}={it}" for name, it in (arguments | {"BASE": base}).items()),
+                *(f"--build-arg={name}={value}" for name, value in arguments.items()),
                 *(f"--build-arg={name}" for name in PROXY_VARIABLES if name in os.environ),
                 folder,
             ]
-            run_long(f"Building {tag}", argv, say)
+            run_long(f"Building {self.tag}", argv, say)
 
-    built = store.make_once(tag, build, say)
-    check_version(source, slurm_version(tag), say)
-    return LabImage(tag, base, built)
+
+def lab_image(source: Source, chosen_base: str, say: Say) -> LabImage:
+    recipe = Recipe(source, chosen_base, say)
+    built = store.make_once(recipe.tag, lambda: recipe.build(say), say)
+    check_version(source, slurm_version(recipe.tag), say)
+    return LabImage(recipe.tag, recipe.base, built)
 
 
 def slurm_version(tag: str) -> str:

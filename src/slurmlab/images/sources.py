@@ -37,9 +37,6 @@ class Source:
         text = f"{self.kind}-{Path(self.location).name}" if self.location else self.text
         return re.sub(r"[^A-Za-z0-9_.]+", "-", text)[:60].strip("-.")
 
-    def made(self, image_tag: str) -> bool:
-        return image_tag.rpartition("-")[0] == f"slurmlab:{self.label}"
-
 
 def known_versions() -> list[str]:
     return sorted(release_data()["packaged"])

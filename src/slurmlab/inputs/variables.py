@@ -85,7 +85,10 @@ class Variables:
     @property
     def slurms(self) -> dict[str, Source]:
         """For the matrix, by the name of each one's report folder."""
-        versions = _versions(self.given.get("lab_slurm"), "lab_slurm") or known_versions()
+        versions = _versions(self.given.get("lab_slurm"), "lab_slurm") or [
+            *known_versions()[:-1],
+            "",
+        ]
         sources: dict[str, Source] = {}
         for source in map(parse_source, dict.fromkeys(versions)):
             is_taken = source.label in sources

@@ -1,6 +1,7 @@
 """Decides whether a run may have a lab's name."""
 
 import re
+from functools import cached_property
 from pathlib import Path
 
 from slurmlab.errors import LabError, Refused
@@ -25,9 +26,11 @@ class Claim:
         self._lab = lab
         self._pid = pid
         self.works_for_outer_run = not locks.acquire(f"The lab {lab}", pid)
+        # Locks are each user's own. The mark shows another user's run in this checkout.
+        locks.require_access(self._mark, f"The lab {lab}", pid)
         self.exists = bool(resources.owned(lab))
 
-    @property
+    @cached_property
     def _mark(self) -> Path:
         engine_id = str(engine().info()["ID"]).replace(":", "")[:16]
         return project_cache() / "disposable" / f"{engine_id}-{self._lab}"
@@ -36,16 +39,18 @@ class Claim:
     def is_kept(self) -> bool:
         return self.exists and not self._mark.exists()
 
-    def start_afresh(self) -> bool:
-        """For a run that starts its own lab. Returns whether a dead run's had to go."""
+    def require_not_kept(self) -> None:
         if self.is_kept:
             raise Refused(
                 f"The lab {self._lab} was started by up.yml or kept. Nothing was changed. "
                 "Remove it with down.yml, check it as it is with `pytest verify`, "
                 "or choose another lab_name."
             )
-        self._mark.parent.mkdir(parents=True, exist_ok=True)
-        self._mark.touch()
+
+    def start_afresh(self) -> bool:
+        """For a run that starts its own lab. Returns whether a dead run's had to go."""
+        self.require_not_kept()
+        locks.write_record(self._mark, self._pid)
         return resources.remove(self._lab)
 
     def keep(self) -> None:

@@ -43,6 +43,8 @@ class Manifest:
     nodes: list[str]
     overlay: Layer
     database: str
+    # Of what Slurm reported then, to notice changes made by hand.
+    fingerprint: str
 
 
 class Lab:

@@ -17,7 +17,8 @@ BY_ROLE = {
     "login": ("munged",),
     "compute": ("munged", "slurmd"),
 }
-CRASHES = {128 + it for it in (signal.SIGSEGV, signal.SIGABRT, signal.SIGILL, signal.SIGFPE)}
+# How a daemon ends when somebody stops or kills it. Any other end is its own doing.
+ENDED_FROM_OUTSIDE = {0, 128 + signal.SIGTERM, 128 + signal.SIGKILL}
 START_SECONDS = 120
 # The only other listener in a container.
 DOCKER_RESOLVER = "127.0.0.11"
@@ -49,7 +50,8 @@ def dead_on(shell: Shell, daemons: Iterable[str]) -> list[Casualty]:
         daemon, state, *status = line.split()
         if state not in ("running", "starting"):
             what = f"exited with status {status[0]}" if status else "is not running"
-            crashed = daemon.startswith("slurm") and bool(status) and int(status[0]) in CRASHES
+            by_itself = bool(status) and int(status[0]) not in ENDED_FROM_OUTSIDE
+            crashed = by_itself and daemon.startswith("slurm")
             log = log_tail(shell, daemon)
             found.append(
                 Casualty(f"{daemon} on {shell.host} {what}. Its log ends:\n{log}", crashed)

@@ -20,22 +20,30 @@ def acquire(subject: str, pid: int) -> bool:
 
     Returns False if it is held by a run that started that process, and so works for that run.
     """
-    me = psutil.Process(pid)
     record = user_cache() / "locks" / hashlib.sha256(subject.encode()).hexdigest()[:24]
     with filelock.FileLock(record.with_suffix(".guard")):
-        holder = _living_holder(record)
+        holder = require_access(record, subject, pid)
         if holder is None:
-            draft = record.with_suffix(".draft")
-            draft.write_text(json.dumps([pid, _started(me)]), encoding="utf-8")
-            draft.replace(record)
-        elif holder in me.parents():
-            return False
-        elif holder != me:
-            raise Refused(
-                f"{subject} is in use by process {holder.pid}. Nothing was changed. "
-                "Wait for that run, or choose another name."
-            )
-    return True
+            write_record(record, pid)
+    return holder in (None, pid)
+
+
+def require_access(record: Path, subject: str, pid: int) -> int | None:
+    """Refuses if another living run wrote the record. Returns the holder, if there is one."""
+    me, holder = psutil.Process(pid), _living_holder(record)
+    if holder and holder != me and holder not in me.parents():
+        raise Refused(
+            f"{subject} is in use by process {holder.pid}. Nothing was changed. "
+            "Wait for that run, or choose another name."
+        )
+    return holder.pid if holder else None
+
+
+def write_record(record: Path, pid: int) -> None:
+    record.parent.mkdir(parents=True, exist_ok=True)
+    draft = record.with_name(f".{record.name}")
+    draft.write_text(json.dumps([pid, _started(psutil.Process(pid))]), encoding="utf-8")
+    draft.replace(record)
 
 
 def _started(process: psutil.Process) -> float:
@@ -49,6 +57,6 @@ def _living_holder(record: Path) -> psutil.Process | None:
         process = psutil.Process(pid)
         if abs(_started(process) - started) < 2 and process.status() != psutil.STATUS_ZOMBIE:
             return process
-    except (FileNotFoundError, psutil.NoSuchProcess):
+    except (FileNotFoundError, ValueError, psutil.NoSuchProcess):
         pass
     return None

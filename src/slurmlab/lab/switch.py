@@ -49,6 +49,13 @@ for uid in $(awk -F: '$3 >= 2000 && $3 < 60000 { print $3 }' /etc/passwd); do pk
 rm -rf "/var/lib/slurm/slurmd-$(uname -n)"
 """  # noqa: E501
 START_NODE = 'mkdir -p "/var/lib/slurm/slurmd-$(uname -n)" && lab-users && lab-daemon start slurmd'
+FINGERPRINT = """{
+find /etc/slurm -type f -exec sha256sum {} + | sort
+scontrol show config | grep -Ev '^(Configuration data|BOOT_TIME|NEXT_JOB_ID)'
+scontrol --all show partition; scontrol show reservation
+sinfo --all --Node --noheader --format='%N %f %G %w'
+sacctmgr --parsable show association; sacctmgr --parsable show qos
+} 2>/dev/null | sha256sum"""
 # Slurm starts in spite of these, without the setting. A check would then judge something else.
 IGNORED_SETTING = re.compile(r"error: .*(?:\bInvalid |\b[Ii]gnoring |unrecognized key)")
 
@@ -62,7 +69,11 @@ def plan_for(lab: Lab, variables: Variables, previous: Manifest | None) -> Plan:
 def is_in_force(lab: Lab, plan: Plan, manifest: Manifest | None) -> bool:
     if not manifest or manifest.digest != digest(plan):
         return False
-    return not daemons.casualties(lab, plan.nodes)
+    return not daemons.casualties(lab, plan.nodes) and manifest.fingerprint == _fingerprint(lab)
+
+
+def _fingerprint(lab: Lab) -> str:
+    return lab.shell("ctl").must(FINGERPRINT).split()[0]
 
 
 def mark_spoilt(lab: Lab) -> None:
@@ -91,8 +102,16 @@ def activate(lab: Lab, plan: Plan) -> None:
         words = [f"{key}={value}" for key, value in options.items()]
         _declare(lab, plan, ["scontrol", "create", f"ReservationName={name}", *words])
     _run_first_job(lab, plan)
-    name = plan.scenario.name
-    _commit(lab, Manifest(name, digest(plan), plan.lab_nodes, plan.nodes, plan.overlay, database))
+    applied = Manifest(
+        scenario=plan.scenario.name,
+        digest=digest(plan),
+        lab_nodes=plan.lab_nodes,
+        nodes=plan.nodes,
+        overlay=plan.overlay,
+        database=database,
+        fingerprint=_fingerprint(lab),
+    )
+    _commit(lab, applied)
 
 
 def _run_first_job(lab: Lab, plan: Plan) -> None:

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 
 from slurmlab.poller.queries import Queries, QueryFailed, Runner, run_locally
 from slurmlab.poller.rows import States, task_ids
@@ -11,6 +12,10 @@ from slurmlab.poller.status import ACTIVE, COUNTS_AS, MISSING, ArrayStatus, Summ
 CANNOT_VOUCH = (
     "The submitted ids were not given, so this can't vouch for missing tasks: "
     "one that is cancelled before it starts may leave no record."
+)
+ONLY_ACCOUNTING_SAYS_SO = (
+    "Only accounting still has it active. If that lasts, an admin should look at "
+    "`sacctmgr show runawayjobs`."
 )
 
 
@@ -64,7 +69,7 @@ class ArrayPoller:
 
     def _complete(self, known: States, active: set[int | None]) -> ArrayStatus:
         """Adds the tasks that the controller does not have."""
-        is_behind = not active and self._queries.accounting_is_behind()
+        backlog = None if active else self._queries.backlog()
         accounted = self._queries.accounting(self._submitted_after)
         if accounted is None:
             return self._without_accounting(self._seen_to_end | known, active)
@@ -73,14 +78,20 @@ class ArrayPoller:
         # A task can't be waiting in a folded row if the controller does not know it.
         ended = {task: it for task, it in accounted.folded.items() if not _is_active(it)}
         states = ended | accounted.own
-        states |= {task: it for task, it in self._seen_to_end.items() if _lags(states.get(task))}
+        for task, state in self._seen_to_end.items():
+            if backlog != 0 or task not in states or _is_active(states[task]):
+                states[task] = state
         states |= known
         missing = (self._submitted or accounted.folded.keys()) - states.keys()
-        # Of a task that the controller has forgotten, such a row may only be an earlier attempt's.
-        forgotten = {states[task] for task in states.keys() - known.keys()}
-        if is_behind and (missing or forgotten & {"PREEMPTED", "NODE_FAIL"}):
+        # While accounting is behind, a row may only be that of an earlier attempt.
+        if backlog and (missing or states.keys() - known.keys() - self._seen_to_end.keys()):
             return _no_answer("Accounting is behind the controller, and may yet get its records.")
-        return self._status(states | dict.fromkeys(missing, MISSING), active)
+        if missing and backlog is None and not active:
+            return _no_answer("Tasks are missing, and sdiag did not say if accounting is behind.")
+        status = self._status(states | dict.fromkeys(missing, MISSING), active)
+        if not active and not status.finished:
+            return replace(status, notes=(*status.notes, ONLY_ACCOUNTING_SAYS_SO))
+        return status
 
     def _active_among(self, known: States) -> set[int | None]:
         active = {task for task, state in known.items() if _is_active(state)}
@@ -110,10 +121,6 @@ class ArrayPoller:
 
 def _is_active(state: str) -> bool:
     return COUNTS_AS.get(state) in ACTIVE
-
-
-def _lags(accounted_state: str | None) -> bool:
-    return accounted_state is None or _is_active(accounted_state)
 
 
 def _no_answer(why: str) -> ArrayStatus:

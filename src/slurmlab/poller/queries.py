@@ -28,6 +28,8 @@ ENVIRONMENT = [
     *("-u", "SACCT_FORMAT", "SLURM_BITSTR_LEN=0", "SLURM_TIME_FORMAT=%s"),
 ]
 QUERY_SECONDS = 120
+# Whatever the exit status. Other errors, such as about an old line of slurm.conf, do no harm.
+LOST_IN_MID_QUERY = re.compile(r"(?i)error: .*(slurmdbd|database|persist|socket|connection)")
 
 
 class Reply(NamedTuple):
@@ -79,14 +81,13 @@ class Queries:
         recent = [row for row in reply.stdout.splitlines() if not is_older_namesake(row)]
         return self._rows("sacct", reply._replace(stdout="\n".join(recent)))
 
-    def accounting_is_behind(self) -> bool:
-        """Whether the controller says that it holds records which accounting has yet to get."""
-        backlog = re.search(r"DBD Agent queue size:\s*(\d+)", self._run(["sdiag"]).stdout)
-        return backlog is not None and int(backlog[1]) > 0
+    def backlog(self) -> int | None:
+        """The records that the controller has yet to hand to accounting, if it will say."""
+        size = re.search(r"DBD Agent queue size:\s*(\d+)", self._run(["sdiag"]).stdout)
+        return int(size[1]) if size else None
 
     def _rows(self, command: str, reply: Reply) -> Rows:
-        # sacct can lose its database in mid-query, say so, and still exit with 0.
-        if reply.status or (not reply.stdout.strip() and "error:" in reply.stderr):
+        if reply.status or LOST_IN_MID_QUERY.search(reply.stderr):
             raise QueryFailed(f"{command} failed: {reply.stderr.strip()[-300:]}")
         try:
             return Rows(reply.stdout, self._job_id)

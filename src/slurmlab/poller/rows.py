@@ -6,7 +6,8 @@ from slurmlab.poller.status import COUNTS_AS
 
 # The most that Slurm's MaxArraySize allows.
 MAX_TASKS = 4_000_001
-ROW = re.compile(r"(\d+)(?:_(?:(\d+)|\[(.*)\]))?(\.\S+)?")
+# The parts of a heterogeneous job, such as 12+0, count as its tasks.
+ROW = re.compile(r"(\d+)(?:[_+](?:(\d+)|\[(.*)\]))?(\.\S+)?")
 SPAN = re.compile(r"([0-9]{1,9})(?:-([0-9]{1,9})(?::([1-9][0-9]{0,8}))?)?")
 
 States = dict[int | None, str]

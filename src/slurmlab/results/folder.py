@@ -27,7 +27,7 @@ class ReportFolder:
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             for name in self._written():
-                self._remove(self.path / name)
+                self._remove(self.path / name, pid)
             (self.path / LEDGER).write_text("", encoding="utf-8")
         except OSError as error:
             raise LabError(f"Can't write results to {self.path}: {error.strerror}") from None
@@ -36,6 +36,11 @@ class ReportFolder:
         self.write("report.html", report_page(result))
         self.write("junit.xml", to_junit(result))
         self.write("result.json", result.to_json().encode())
+
+    def subfolder(self, name: str) -> "ReportFolder":
+        """For a part of this run. It is cleared whenever this folder is."""
+        self._list(f"{name}/{LEDGER}")
+        return ReportFolder(self.path / name)
 
     def evidence_name(self, check: str) -> str:
         name, number = f"evidence/{check.strip('-')}", 1
@@ -53,19 +58,24 @@ class ReportFolder:
                     f"{target} was not written by slurmlab, so it is left alone. "
                     "Move it, or set lab_report_dir."
                 )
-            with (self.path / LEDGER).open("a", encoding="utf-8") as ledger:
-                ledger.write(f"{name}\n")
+            self._list(name)
         target.write_bytes(content)
+
+    def _list(self, name: str) -> None:
+        with (self.path / LEDGER).open("a", encoding="utf-8") as ledger:
+            ledger.write(f"{name}\n")
 
     def _written(self) -> list[str]:
         ledger = self.path / LEDGER
         return ledger.read_text(encoding="utf-8").splitlines() if ledger.exists() else []
 
-    def _remove(self, file: Path) -> None:
+    def _remove(self, file: Path, pid: int) -> None:
         root = self.path.resolve()
         parent = file.parent.resolve()
         if not parent.is_relative_to(root) or file.is_dir():
             return
+        if file.name == LEDGER and parent != root and file.exists():
+            ReportFolder(parent).clear(pid)
         file.unlink(missing_ok=True)
         with contextlib.suppress(OSError):
             while parent != root:

@@ -47,7 +47,7 @@ class Slurm(Commands):
     def _submit(self, kind: type[S], script: str, label: str, options: Mapping[str, object]) -> S:
         done, folder = self._sbatch(script, label, options)
         job_id = _job_id(accepted(done, " ".join(["sbatch", *option_words(options)])))
-        return kind(job_id, folder, script, done.stderr, self, self.watch)
+        return kind(job_id, folder, script, self, self.watch)
 
     def _sbatch(
         self, script: str, label: str, options: Mapping[str, object]

@@ -21,7 +21,6 @@ class Submission:
     id: int
     folder: str
     script: str = field(repr=False)
-    submit_messages: str
     owner: Commands = field(repr=False)
     watch: Watch = field(repr=False)
 
@@ -76,6 +75,7 @@ class Job(Submission):
 
         def reached(record: JobRecord) -> bool:
             if restarts is not None and record.restarts > restarts:
+                self.watch.require_no_stall(f"{self} with Restarts={restarts}")
                 raise Impossible(f"it already has Restarts={record.restarts}")
             matches = restarts in (None, record.restarts) and reason in (None, record.reason)
             if states == ("PENDING",) and restarts is None and record.state == "RUNNING":
@@ -88,6 +88,13 @@ class Job(Submission):
 
     def wait_for_end(self, timeout: float = WAIT_SECONDS) -> JobRecord:
         return self.wait_until("end", lambda record: record.is_final, timeout)
+
+    def wait_for_preemption(self, timeout: float = WAIT_SECONDS) -> JobRecord:
+        """Returns the first record with a PreemptTime. Under GraceTime the job still lives."""
+        record = self.wait_until("get preempted", lambda it: it.time("PreemptTime"), timeout)
+        if record.is_final or record.state == "COMPLETING":
+            self.watch.require_no_stall(f"the grace of {self}")
+        return record
 
     def wait_for_output(self, text: str, timeout: float = WAIT_SECONDS) -> None:
         self.wait_until(f"print {text!r}", lambda _: text in self.output(), timeout)
@@ -141,8 +148,9 @@ class Job(Submission):
             usable = {name for name, node in self.watch.nodes.items() if not node.drained}
             return not usable or not required <= usable
 
-        # The last look at the nodes may date from before a resume.
-        return lacks() and bool(self.watch.look_at_nodes()) and lacks()
+        # Jobs and nodes are read one after the other. It counts only if the nodes are still
+        # drained, and the job has stood still meanwhile: its own Prolog may just have failed.
+        return lacks() and bool(self.watch.look_at_nodes()) and lacks() and self.record() == record
 
     def attempts(self) -> list[Attempt]:
         """Accounting's rows, oldest first, once the job has ended and they have caught up."""

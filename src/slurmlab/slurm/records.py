@@ -5,20 +5,9 @@ from dataclasses import dataclass, field
 
 from ClusterShell.NodeSet import RESOLVER_NOGROUP, NodeSet
 
-FINAL_STATES = frozenset(
-    {
-        "BOOT_FAIL",
-        "CANCELLED",
-        "COMPLETED",
-        "DEADLINE",
-        "FAILED",
-        "NODE_FAIL",
-        "OUT_OF_MEMORY",
-        "PREEMPTED",
-        "REVOKED",
-        "TIMEOUT",
-    }
-)
+from slurmlab.poller.status import ACTIVE, COUNTS_AS
+
+FINAL_STATES = {state for state, summary in COUNTS_AS.items() if summary not in ACTIVE}
 # These hold users' text, which runs to the end of its line and may look like more fields.
 FREE_TEXT = re.compile(
     r"(?:^\s*(?:AdminComment|Command|Comment|Extra|OS|Reason|StdErr|StdIn|StdOut|SubmitLine"
@@ -26,7 +15,7 @@ FREE_TEXT = re.compile(
 )
 FIELD = re.compile(r"(?:^|(?<=\s))([A-Za-z][\w:/]*)=(\S*)")
 EMPTY = {"", "(null)", "None", "None assigned", "Unknown", "N/A"}
-ACCOUNTING_FIELDS = "JobID,JobIDRaw,State,ExitCode,NodeList,Start,End"
+ACCOUNTING_FIELDS = "JobID,State,ExitCode,NodeList,Start,End"
 
 
 def parse_fields(text: str, first_key: str) -> list[dict[str, str]]:
@@ -150,7 +139,6 @@ class Attempt:
     """A row of accounting: one try at running a job or a task."""
 
     job: str
-    raw_id: str
     state: str
     cancelled_by: int | None
     exit_code: str
@@ -162,12 +150,11 @@ class Attempt:
     def parse_all(cls, text: str) -> list["Attempt"]:
         attempts = []
         for line in text.splitlines():
-            job, raw_id, state, exit_code, nodes, start, end = line.split("|")
+            job, state, exit_code, nodes, start, end = line.split("|")
             state, _, canceller = state.partition(" by ")
             attempts.append(
                 cls(
                     job=job,
-                    raw_id=raw_id,
                     state=state,
                     cancelled_by=int(canceller) if canceller else None,
                     exit_code=exit_code,

@@ -42,12 +42,16 @@ class Watch:
         self.is_blind = False
         self._require_health = require_health
         self._nodes_seen_at = 0.0
+        self._looked_at = time.monotonic()
+        self._has_stalled = False
         self._preempted: set[str] = set()
 
     def look(self) -> None:
         """Brings `records` up to date, and `nodes` if a job changed or they have grown old."""
         if self.is_blind:
             return
+        self._has_stalled = time.monotonic() - self._looked_at > PROMPT_SECONDS
+        self._looked_at = time.monotonic()
         events_before = len(self.history.events)
         found: dict[int, list[JobRecord]] = defaultdict(list)
         for record in self.observer.job_records():
@@ -72,6 +76,11 @@ class Watch:
         for node in self.nodes.values():
             self.history.see("node", node.name, node.state, node.reason and f'"{node.reason}"')
         return self.nodes
+
+    def require_no_stall(self, state: str) -> None:
+        """For a state that passes by itself: missing it during a stall proves nothing."""
+        if self._has_stalled or time.monotonic() - self._looked_at > PROMPT_SECONDS:
+            raise LabError(f"the host stalled, and may have missed {state}")
 
     def name_of(self, job_id: int) -> str:
         label = self.labels[job_id]
