@@ -36,7 +36,9 @@ class Bench:
         """Returns whether the cluster is as a check may expect: nothing queued, all idle."""
         self._root.must(f"rm -rf {HOOKS} && install -d -m 1777 {self._folder}")
         is_busy = any(not job.is_final for job in self.watch.observer.job_records())
-        return not is_busy and not any(it.drained or it.down for it in self._look_at_nodes())
+        # A controller that starts while a node has no address hides that node.
+        usable = {node.name for node in self._look_at_nodes() if not (node.drained or node.down)}
+        return not is_busy and usable == set(self._nodes)
 
     def _look_at_nodes(self) -> list[NodeRecord]:
         return list(self.watch.look_at_nodes().values())

@@ -14,6 +14,7 @@ from slurmlab.lab.engine import engine
 from slurmlab.scenarios.plan import CONFIG_DIR
 
 MOST_BYTES_OF_A_FILE = 1024 * 1024
+QUERY_SECONDS = 5
 QUERIES = {
     "jobs.txt": "scontrol --all --details show job",
     "nodes.txt": "scontrol --all show node",
@@ -31,7 +32,9 @@ def gather(lab: Lab) -> Iterator[tuple[str, bytes]]:
             yield from ((f"{name}/{path}", content) for path, content in _files(lab, folder))
     for name, query in QUERIES.items():
         with contextlib.suppress(LabError):
-            yield name, lab.shell("login").run(query, timeout=5).output.encode() + b"\n"
+            # A daemon that is down would be tried again and again.
+            done = lab.shell("login").run(f"timeout {QUERY_SECONDS} {query} || echo status $?")
+            yield name, done.output.encode() + b"\n"
 
 
 def _files(lab: Lab, folder: str) -> Iterator[tuple[str, bytes]]:

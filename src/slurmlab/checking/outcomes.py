@@ -45,5 +45,6 @@ def _plain(error: BaseException) -> str:
 
 
 def _place(error: BaseException) -> str:
-    frame = traceback.extract_tb(error.__traceback__)[-1]
+    frames = traceback.extract_tb(error.__traceback__)
+    frame = [it for it in frames if "_pytest" not in Path(it.filename).parts][-1]
     return f"at {Path(frame.filename).name}:{frame.lineno}: {frame.line}"

@@ -144,7 +144,7 @@ class LabSession:
             self.enter(scenario.folder)
             bench = Bench(self.lab, self.release)
             if not bench.prepare():
-                raise LabError(f"{scenario.source}: a node is drained or down from the start")
+                raise LabError(f"{scenario.source}: a node is out of service from the start")
         yield bench
         try:
             bench.clean_up()
