@@ -73,12 +73,24 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
         ("p: {Nodes: n[1-2]}", "needs quotes"),
         ("a: {{ 6*7 }}", "Quote a value that has braces"),
         ("a:\n  b: 1\n\tc: 2", "line 3: indented with both tabs and spaces"),
+        ("a:\xa01\nb: 2", "no-break spaces"),
         ("a: 1\n---\nb: 2", "a second document"),
         ("[" * 30 + "]" * 30, "nested deeper than the limit"),
         ("[" * 100_000, "nest"),
         (BOMB, "more than the limit"),
     ],
-    ids=["twice", "comma", "range", "braces", "mixed", "documents", "deep", "deeper", "bomb"],
+    ids=[
+        "twice",
+        "comma",
+        "range",
+        "braces",
+        "mixed",
+        "nbsp",
+        "documents",
+        "deep",
+        "deeper",
+        "bomb",
+    ],
 )
 def test_mistakes_are_named(text, message):
     with pytest.raises(InputError, match=message):

@@ -1,6 +1,7 @@
 """Reads users' files as people save them."""
 
 import codecs
+import re
 from pathlib import Path
 
 from slurmlab.errors import InputError
@@ -28,4 +29,4 @@ def read_text(path: Path) -> str:
 
 def unix_text(content: bytes) -> bytes:
     """Without the BOM and carriage returns that break a #! line."""
-    return content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+    return re.sub(rb"\r\n?", b"\n", content.removeprefix(codecs.BOM_UTF8))

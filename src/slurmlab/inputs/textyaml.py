@@ -29,12 +29,17 @@ def parse(text: str, source: str) -> Data:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         where = f"{source}, line {mark.line + 1}" if mark else source
-        raise InputError(
-            f"{where}: not valid YAML: {error.problem}. "
-            "A value with brackets, braces, commas or ': ' needs quotes."
-        ) from None
+        raise InputError(f"{where}: not valid YAML: {error.problem}. {_hint(text)}") from None
     except yaml.YAMLError as error:
         raise InputError(f"{source}: not valid YAML: {error}") from None
+
+
+def _hint(text: str) -> str:
+    if "\N{NO-BREAK SPACE}" in text:
+        return "It has no-break spaces, as text copied from a web page does. Use plain ones."
+    if "```" in text:
+        return "Remove the ``` lines."
+    return "A value with brackets, braces, commas or ': ' needs quotes."
 
 
 def _indent_with_spaces(text: str, source: str) -> str:

@@ -87,7 +87,7 @@ def read_scenario(folder: Path) -> Scenario:
         },
         accounting=Accounting.read(fields, str(source)),
         reservations=read_entries(fields.get("reservations"), at("reservations")),
-        plugins=shapes.texts(fields.get("plugins"), at("plugins")),
+        plugins=[name.lower() for name in shapes.texts(fields.get("plugins"), at("plugins"))],
         ready_job=shapes.texts(fields.get("ready_job"), at("ready_job")),
         files=_read_files(folder),
     )
