@@ -7,15 +7,15 @@ import pytest
 pytestmark = pytest.mark.scenario("plain")
 
 
-@pytest.fixture
-def ended_job(slurm):
+def run_failing_job(slurm):
     job = slurm.submit("exit 3")
     job.attempts()
     return job
 
 
-def test_text_output_names_the_job_and_its_end(slurm, ended_job, observe):
+def test_text_output_names_the_job_and_its_end(slurm, observe):
     """squeue, sacct and scontrol agree, in their default forms."""
+    ended_job = run_failing_job(slurm)
     squeue = slurm.must("squeue", "--states=all", f"--jobs={ended_job.id}").splitlines()
     sacct = slurm.must("sacct", "--parsable2", f"--jobs={ended_job.id}").splitlines()
     record = ended_job.record()
@@ -37,8 +37,9 @@ def test_text_output_names_the_job_and_its_end(slurm, ended_job, observe):
     [("squeue", "job_state", ["--states=all"]), ("sacct", "state", [])],
     ids=["squeue", "sacct"],
 )
-def test_json_output(slurm, ended_job, expected, observe, command, state_key, options):
+def test_json_output(slurm, expected, observe, command, state_key, options):
     """From 21.08, --json gives the job with its state. Before, the option is refused."""
+    ended_job = run_failing_job(slurm)
     done = slurm.run(command, "--json", f"--jobs={ended_job.id}", *options)
 
     observe(f"{command} --json", "works" if done.ok else "is not an option")

@@ -44,7 +44,8 @@ def test_job_is_not_preempted(slurm, gate, partition, rival_partition):
 
     slurm.let_scheduler_pass()
 
-    assert victim.record().state == "RUNNING", "it was preempted"
+    record = victim.record()
+    assert (record.state, record.restarts) == ("RUNNING", 0), "it was preempted"
     assert rival.record().state == "PENDING"
     gate.open()
     victim.wait_for("COMPLETED", restarts=0)

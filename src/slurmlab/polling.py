@@ -5,7 +5,10 @@ from collections.abc import Iterator
 
 
 class Deadline:
-    """Iterating gives turns to look: quick ones at first, and a last one once time is up."""
+    """Iterating gives turns to look: quick ones at first, and a last one once time is up.
+
+    `longest_pause` holds while the wait is young. A long one slows to a look a second.
+    """
 
     def __init__(self, seconds: float, longest_pause: float = 0.4) -> None:
         self.seconds = seconds
@@ -24,4 +27,4 @@ class Deadline:
             if is_last and self.elapsed >= self.seconds:
                 return
             time.sleep(pause)
-            pause = min(pause * 1.3, self._longest_pause)
+            pause = min(pause * 1.3, max(self._longest_pause, min(self.elapsed / 20, 1)))
