@@ -3,7 +3,7 @@
 import pytest
 
 # Slurm tries a silent node several times before it gives up on it, and then only now and then.
-NOTICE_SECONDS = 120
+NOTICE_SECONDS = 150
 
 
 @pytest.mark.scenario("fault-node")

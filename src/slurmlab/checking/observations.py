@@ -28,7 +28,7 @@ def normalise(text: str, job_ids: Iterable[int] = ()) -> str:
 def observed_jobs(watch: Watch, outputs: dict[int, str]) -> Observed:
     observed: Observed = {}
     for job_id, label in watch.labels.items():
-        records = watch.records.get(job_id, [])
+        records = [watch.first_ends.get(it.id, it) for it in watch.records.get(job_id, [])]
         facts: Observed = {
             "states waited for": " > ".join(watch.milestones[job_id]),
             "final state": _tally(map(_final_state, records)),

@@ -131,7 +131,8 @@ class NodeRecord:
 
     @property
     def idle(self) -> bool:
-        return self.flags - {"PLANNED", "RESERVED"} == {"IDLE"}
+        # 20.11 calls an idle node in a reservation just RESERVED.
+        return self.flags <= {"IDLE", "PLANNED", "RESERVED"}
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,8 @@ class Watch:
         self.records: dict[int, list[JobRecord]] = {}
         # Jobs that the controller has purged. Their last records are kept.
         self.forgotten: set[int] = set()
+        # Each end as it was first seen. A node that comes back can still change an exit code.
+        self.first_ends: dict[int, JobRecord] = {}
         # For each job, the states that the check waited for, and what accounting said.
         self.milestones: dict[int, list[str]] = defaultdict(list)
         self.accounted: dict[int, str] = {}
@@ -66,6 +68,11 @@ class Watch:
             earlier = self.records.get(job_id, [])
             purged = [it for it in earlier if it.is_final and it.id not in present]
             self.records[job_id] = found[job_id] + purged
+            for record in found[job_id]:
+                if record.is_final:
+                    self.first_ends.setdefault(record.id, record)
+                else:
+                    self.first_ends.pop(record.id, None)
         is_old = time.monotonic() - self._nodes_seen_at > SECONDS_BETWEEN_NODE_LOOKS
         if is_old or len(self.history.events) > events_before:
             self.look_at_nodes()
