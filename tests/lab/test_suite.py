@@ -29,6 +29,16 @@ def test_every_scenario_passes_on_the_newest(lab):
     assert "test_retry_moves_to_another_node PASSED" in output
     assert "Passed by asserting a known defect of Slurm" in output
     assert any(check["defects"] for check in result["checks"])
+    (moved,) = (it for it in result["checks"] if "victim_moves_to_a_free_node" in it["id"])
+    assert [it["state"] for it in moved["timeline"] if it["kind"] == "mark"][:2] == [
+        "gate",
+        "preemption",
+    ]
+    assert all(
+        any("exit code" in fact for fact in it["observed"])
+        for it in result["checks"]
+        if "test_requeue" in it["id"]
+    )
     assert result["image"]["digest"].startswith("sha256:")
     assert lab.leftovers() == []
 

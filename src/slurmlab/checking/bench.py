@@ -8,6 +8,7 @@ from slurmlab.checking.observations import Observed, normalise, observed_jobs
 from slurmlab.controls.faults import Faults
 from slurmlab.controls.gates import Gate
 from slurmlab.controls.hooks import HOOKS, Hook
+from slurmlab.controls.logs import ControllerLog
 from slurmlab.errors import Contradiction, LabError
 from slurmlab.lab import daemons
 from slurmlab.lab.cluster import Lab
@@ -30,7 +31,8 @@ class Bench:
         # Hosts and daemons that a fault has taken down.
         self._excused: set[str] = set()
         self._observed: Observed = {}
-        self.watch = Watch(Commands(self._root), self.require_health)
+        log = ControllerLog(lab.shell("ctl"))
+        self.watch = Watch(Commands(self._root), self.require_health, log.requeued_victims)
 
     def prepare(self) -> bool:
         """Returns whether the cluster is as a check may expect: nothing queued, all idle."""

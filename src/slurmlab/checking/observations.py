@@ -30,8 +30,8 @@ def observed_jobs(watch: Watch, outputs: dict[int, str]) -> Observed:
     for job_id, label in watch.labels.items():
         records = [watch.first_ends.get(it.id, it) for it in watch.records.get(job_id, [])]
         facts: Observed = {
-            "states waited for": " > ".join(watch.milestones[job_id]),
             "final state": _tally(map(_final_state, records)),
+            "states waited for": " > ".join(watch.milestones[job_id]),
             "reason": _tally(_reason(it) for it in records if it.is_final or it.is_held),
             "exit code": _tally(it.exit_code for it in records if it.is_final),
             "restarts": _tally(str(it.restarts) for it in records if it.is_final or it.is_held),

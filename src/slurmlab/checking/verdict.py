@@ -121,11 +121,11 @@ class Verdict:
         check.rerun = rerun_command(item, self._session.variables_for_a_rerun())
         bench = item.stash.get(BENCH, None)
         if bench:
-            check.timeline = [dataclasses.asdict(event) for event in bench.watch.history.events]
             check.defects = bench.expected.defects if check.outcome == "passed" else []
             if check.outcome in ("passed", "failed"):
                 with contextlib.suppress(LabError):
                     check.observed = bench.observations()
+            check.timeline = [dataclasses.asdict(event) for event in bench.watch.history.events]
         if check.outcome in ("passed", "skipped") or not bench:
             return
         check.reason += f"\n{bench.watch.history.text()}"

@@ -7,6 +7,7 @@ from slurmlab.transport import Shell
 
 PATH = f"{LOG_DIR}/slurmctld-ctl.log"
 KILL = re.compile(r"New agent .*msg_type:(REQUEST_(?:KILL_\w+|TERMINATE_JOB))")
+REQUEUED_VICTIM = re.compile(r"preempted JobId=(\d+)(?:_\d+\((\d+)\))? has been requeued")
 
 
 class ControllerLog:
@@ -21,6 +22,9 @@ class ControllerLog:
 
     def text(self) -> str:
         return self._shell.must(f"tail -c +{self._offset + 1} {PATH}")
+
+    def requeued_victims(self) -> list[int]:
+        return [int(task or job) for job, task in REQUEUED_VICTIM.findall(self.text())]
 
     def kills(self) -> list[str]:
         """The kills sent to nodes, for any job. Logged only under DebugFlags=Agent."""

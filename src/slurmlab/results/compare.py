@@ -10,7 +10,6 @@ Value = str | list[str]
 NOT_SEEN = "not seen"
 # What to look at when a fact differs, by a word in the fact's name. The first match holds.
 ADVICE = {
-    "outcome": "Read the check's reason in the run where it did not pass.",
     "--json": "Tools that read this JSON must handle each form.",
     "fields": "Scripts that parse this output must not rely on the fields that come and go.",
     "columns": "Scripts that parse this output should name their columns with --format.",
@@ -90,11 +89,29 @@ def _differences(checks: dict[str, Check]) -> Iterable[Difference]:
     facts: dict[str, dict[str, Value]] = {"outcome": {at: it.outcome for at, it in checks.items()}}
     for fact in dict.fromkeys(fact for observed in observers.values() for fact in observed):
         facts[fact] = {label: it.get(fact, NOT_SEEN) for label, it in observers.items()}
+    absences = set()
     for fact, values in facts.items():
-        if len(set(map(repr, values.values()))) > 1:
-            advice = next(text for word, text in ADVICE.items() if word in fact)
-            sentence = f"{fact}: {_sentence(values)}."
-            yield Difference(first.id, first.scenario, first.about, fact, values, sentence, advice)
+        if len(set(map(repr, values.values()))) == 1:
+            continue
+        lacking = tuple(label for label, value in values.items() if value == NOT_SEEN)
+        if lacking and len(set(map(repr, values.values()))) == 2:
+            # That a whole job is absent from a run is said once, not for each of its facts.
+            absence = (fact.partition(": ")[0], lacking)
+            if absence in absences:
+                continue
+            absences.add(absence)
+        advice = next(text for word, text in ADVICE.items() if word in fact)
+        if fact == "outcome":
+            reasons = (it.reason.partition("\n")[0] for it in checks.values() if it.reason)
+            advice = " ".join(f"{reason}." for reason in dict.fromkeys(reasons))
+        sentence = f"{fact}: {_sentence(values)}."
+        yield Difference(first.id, first.scenario, _topic(first), fact, values, sentence, advice)
+
+
+def _topic(check: Check) -> str:
+    """A docstring often leans on its check's name, so both are given."""
+    name = check.id.partition("::")[2].removeprefix("test_").replace("_", " ")
+    return f"{name[:1].upper()}{name[1:]}. {check.about}".strip(". ")
 
 
 def _sentence(values: dict[str, Value]) -> str:

@@ -6,6 +6,8 @@ from typing import Any
 
 from slurmlab.poller.status import COUNTS_AS
 
+Placed = tuple[float, dict[str, Any]]
+
 MOST_LANES = 16
 SYMBOLS = {"gate": "◆", "fault": "✖", "preemption": "▼", "command": "●"}
 
@@ -26,7 +28,6 @@ class Mark:
     symbol: str
     number: int
     text: str
-    at: float
 
 
 @dataclass(frozen=True)
@@ -38,41 +39,43 @@ class Timeline:
 
 
 def lay_out(events: list[dict[str, Any]]) -> Timeline:
-    by_lane: dict[str, list[dict[str, Any]]] = {}
-    for kind in ("job", "node"):
-        for event in events:
-            if event["kind"] == kind:
-                by_lane.setdefault(event["lane"], []).append(event)
-    shown = dict(list(by_lane.items())[:MOST_LANES])
-    marked = [event for event in events if event["kind"] == "mark"]
-    place = _places([*(event for lane in shown.values() for event in lane), *marked])
+    names = [it["lane"] for kind in ("job", "node") for it in events if it["kind"] == kind]
+    all_lanes = list(dict.fromkeys(names))
+    steps: dict[str, list[Placed]] = {name: [] for name in all_lanes[:MOST_LANES]}
+    placed = _place([it for it in events if it["kind"] == "mark" or it["lane"] in steps])
 
-    lanes = {}
-    for name, steps in shown.items():
-        edges = [*(place[step["at"]] for step in steps), 100.0]
-        lanes[name] = [
-            Bar(left, round(right - left, 2), it["state"], it["detail"], it["at"], _look(it))
-            for it, left, right in zip(steps, edges, edges[1:], strict=False)
-        ]
-    marks = [
-        Mark(place[it["at"]], SYMBOLS.get(it["state"], "●"), number, it["detail"], it["at"])
-        for number, it in enumerate(marked, 1)
-    ]
+    marks: list[Mark] = []
     ticks: list[tuple[float, float]] = []
-    for at, left in place.items():
+    for left, event in placed:
+        if event["kind"] == "mark":
+            symbol = SYMBOLS.get(event["state"], "●")
+            marks.append(Mark(left, symbol, len(marks) + 1, event["detail"]))
+        else:
+            steps[event["lane"]].append((left, event))
         if not ticks or left - ticks[-1][0] > 7:
-            ticks.append((left, at))
-    return Timeline(lanes, len(by_lane) - len(shown), marks, ticks)
+            ticks.append((left, event["at"]))
+    lanes = {name: _bars(lane) for name, lane in steps.items()}
+    return Timeline(lanes, len(all_lanes) - len(lanes), marks, ticks)
 
 
-def _places(events: list[dict[str, Any]]) -> dict[float, float]:
+def _place(events: list[dict[str, Any]]) -> list[Placed]:
     """Not to scale: each step gets room for its label, however brief it was."""
-    times = sorted({event["at"] for event in events})
     offsets = [0.0]
-    for before, after in pairwise(times):
-        offsets.append(offsets[-1] + min(after - before, 4) ** 0.25)
-    span = offsets[-1] + 1.5
-    return {at: round(100 * offset / span, 2) for at, offset in zip(times, offsets, strict=False)}
+    for before, after in pairwise(events):
+        gap = min(max(after["at"] - before["at"], 0), 4) ** 0.25
+        is_crowded = before["kind"] == after["kind"] == "mark" or before["lane"] == after["lane"]
+        offsets.append(offsets[-1] + max(gap, 0.4 * is_crowded))
+    span = offsets[-1] + 1.2
+    return [(round(100 * at / span, 2), it) for at, it in zip(offsets, events, strict=False)]
+
+
+def _bars(steps: list[Placed]) -> list[Bar]:
+    rights = [*(left for left, _ in steps[1:]), 100.0]
+    return [
+        Bar(left, round(right - left, 2), it["state"], it["detail"], it["at"], _look(it))
+        for (left, it), right in zip(steps, rights, strict=True)
+        if it["state"]
+    ]
 
 
 def _look(event: dict[str, Any]) -> str:

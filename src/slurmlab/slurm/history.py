@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 Kind = Literal["job", "node", "mark"]
 MOST_LANES_IN_TEXT = 12
@@ -34,12 +34,19 @@ class History:
             self._latest[lane] = (state, detail)
             self.events.append(Event(self.now, kind, lane, state, detail))
 
+    def end_lane(self, lane: str) -> None:
+        """For an array's folded row, once each task has a row of its own."""
+        if lane in self._latest:
+            self.see("job", lane, "")
+
     def mark(self, kind_of_act: str, detail: str) -> None:
         self.events.append(Event(self.now, "mark", "check", kind_of_act, detail))
 
     def text(self) -> str:
         lanes: dict[str, list[str]] = {}
-        for event in self.events:
+        for event in sorted(self.events, key=lambda it: get_args(Kind).index(it.kind)):
+            if not event.state:
+                continue
             words = event.detail if event.kind == "mark" else f"{event.state} {event.detail}"
             lanes.setdefault(event.lane, []).append(f"{event.at:.1f}s {words.strip()}")
         lines = [f"  {lane}: {'   '.join(steps)}" for lane, steps in lanes.items()]

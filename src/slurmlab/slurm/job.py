@@ -104,6 +104,7 @@ class Job(Submission):
         goal = "start its script" + (f" {runs} times" if runs > 1 else "")
         self.wait_until(goal, lambda _: len(self.runs()) >= runs, timeout)
         if GATE_FILE in self.script:
+            self.watch.look()
             self.watch.history.mark("gate", f"{self} is held at a gate")
         return self.runs()[runs - 1]
 

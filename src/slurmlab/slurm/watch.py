@@ -1,7 +1,7 @@
 """Looks at a cluster on behalf of one check, and waits for things to happen in it."""
 
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -25,7 +25,14 @@ class Impossible(Exception):
 
 
 class Watch:
-    def __init__(self, observer: Commands, require_health: Callable[[], None]) -> None:
+    """`requeued_victims` gives a job's id for each time that preemption has requeued it."""
+
+    def __init__(
+        self,
+        observer: Commands,
+        require_health: Callable[[], None],
+        requeued_victims: Callable[[], list[int]] = list,
+    ) -> None:
         self.observer = observer
         self.history = History()
         # What the check calls each of its jobs, by id, in the order of submission.
@@ -43,10 +50,13 @@ class Watch:
         # Set while a fault keeps the controller down.
         self.is_blind = False
         self._require_health = require_health
+        self._requeued_victims = requeued_victims
+        self._restarts: dict[int, int] = {}
+        self._marked_requeues: Counter[int] = Counter()
         self._nodes_seen_at = 0.0
         self._looked_at = time.monotonic()
         self._has_stalled = False
-        self._preempted: set[str] = set()
+        self._preempted: set[int] = set()
 
     def look(self) -> None:
         """Brings `records` up to date, and `nodes` if a job changed or they have grown old."""
@@ -68,6 +78,8 @@ class Watch:
             earlier = self.records.get(job_id, [])
             purged = [it for it in earlier if it.is_final and it.id not in present]
             self.records[job_id] = found[job_id] + purged
+            if found[job_id] and all(record.tasks.isdigit() for record in found[job_id]):
+                self.history.end_lane(self.name_of(job_id))
             for record in found[job_id]:
                 if record.is_final:
                     self.first_ends.setdefault(record.id, record)
@@ -102,12 +114,23 @@ class Watch:
             f"on {','.join(record.nodes)}" if record.nodes else "",
             f"({record.reason})" if record.reason != "None" else "",
         ]
-        if not record.time("PreemptTime"):
-            self._preempted.discard(lane)
-        elif lane not in self._preempted:
-            self._preempted.add(lane)
+        if self._is_newly_preempted(record):
             self.history.mark("preemption", f"{lane} is preempted")
         self.history.see("job", lane, record.state, " ".join(filter(None, details)))
+
+    def _is_newly_preempted(self, record: JobRecord) -> bool:
+        was_chosen = record.id in self._preempted
+        if record.time("PreemptTime"):
+            self._preempted.add(record.id)
+            return not was_chosen
+        self._preempted.discard(record.id)
+        if record.restarts == self._restarts.get(record.id, 0):
+            return False
+        # A requeue clears PreemptTime, mostly before it can be seen.
+        self._restarts[record.id] = record.restarts
+        before = self._marked_requeues[record.id]
+        self._marked_requeues[record.id] = self._requeued_victims().count(record.id)
+        return self._marked_requeues[record.id] > before and not was_chosen
 
     def until(
         self,
