@@ -94,6 +94,6 @@ def _tree(text: str) -> Path:
             f"lab_slurm: the lab's hosts need {folder} themselves. "
             "Install Slurm into a folder of its own, such as /opt/slurm, or use image:REF."
         )
-    if not any((folder / place / "slurmctld").exists() for place in ("sbin", "usr/sbin", "bin")):
+    if not any(any(folder.glob(f"{place}/slurmctld*")) for place in ("sbin", "usr/sbin", "bin")):
         raise InputError(f"lab_slurm: {folder} holds no sbin/slurmctld")
     return folder
