@@ -1,7 +1,7 @@
 """Tests on real labs. Each has a name of its own, and removes what it started."""
 
 import pytest
-from driver import Driver, run
+from driver import Driver, OtherCheckout, run
 
 from slurmlab.images.build import lab_image
 from slurmlab.images.sources import parse_source
@@ -28,6 +28,14 @@ def lab(new_lab):
 def pytest_collection_modifyitems(items):
     # The longest start first, so that the others run beside them.
     items.sort(key=lambda item: item.path.name != "test_suite.py")
+
+
+@pytest.fixture
+def checkout(tmp_path, lab):
+    """A second checkout to edit. `lab` is removed from there too."""
+    other = OtherCheckout(tmp_path / "checkout")
+    yield other
+    other.play(lab, "down")
 
 
 @pytest.fixture(scope="session")

@@ -2,13 +2,14 @@
 
 import json
 import os
+import re
 import secrets
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-from slurmlab.paths import ROOT
+from slurmlab.paths import ROOT, project_cache
 from slurmlab.polling import Deadline
 
 BIN = Path(sys.executable).parent
@@ -128,3 +129,20 @@ class Driver:
             process.wait()
         if self.leftovers():
             self.play("down")
+
+
+class OtherCheckout:
+    def __init__(self, folder):
+        self.path = copy_of_checkout(folder)
+        (folder / ".cache").mkdir()
+        for binary in project_cache().glob("docker-compose"):
+            shutil.copy(binary, folder / ".cache")
+
+    def edit(self, name, pattern, new):
+        text, count = re.subn(pattern, new, (self.path / name).read_text())
+        assert count == 1
+        (self.path / name).write_text(text)
+
+    def play(self, lab, playbook, **variables):
+        env = {"PYTHONPATH": str(self.path / "src")}
+        return run(*lab.argv(playbook, variables), cwd=self.path, env=env, check=True)

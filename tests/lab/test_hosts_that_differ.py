@@ -4,9 +4,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-from driver import copy_of_checkout, docker, run
+from driver import docker, run
 
-from slurmlab.paths import project_cache
+from slurmlab.lab.compose import cached_binary
 
 
 def test_the_current_docker_context_is_followed(lab, tmp_path):
@@ -28,23 +28,27 @@ def test_the_current_docker_context_is_followed(lab, tmp_path):
     "version",
     ["26.05", *(pytest.param(it, marks=pytest.mark.slow) for it in ("24.11", "22.05", "20.11"))],
 )
-def test_a_job_runs_where_containers_see_cgroup_v2(lab, tmp_path, version):
+def test_a_job_runs_where_containers_see_cgroup_v2(lab, checkout, version):
     unified = Path("/sys/fs/cgroup/unified")
     if not (unified / "cgroup.controllers").exists():
         pytest.skip(f"this host has no {unified} to imitate cgroup v2 with")
-    checkout = copy_of_checkout(tmp_path / "checkout")
-    for binary in project_cache().glob("docker-compose"):
-        (checkout / ".cache").mkdir()
-        shutil.copy(binary, checkout / ".cache")
-    compose = checkout / "docker-compose.yml"
-    mount = f"x-mounts: &mounts\n  - {unified}:/sys/fs/cgroup:ro\n"
-    compose.write_text(compose.read_text().replace("x-mounts: &mounts\n", mount))
-    there = {"cwd": checkout, "env": {"PYTHONPATH": str(checkout / "src")}, "check": True}
+    checkout.edit("docker-compose.yml", "&mounts\n", f"&mounts\n  - {unified}:/sys/fs/cgroup:ro\n")
 
-    try:
-        run(*lab.argv("up", {"slurm": version}), **there)
-        kind = docker("exec", f"{lab.name}-n1", "stat", "-fc", "%T", "/sys/fs/cgroup")
-        assert kind == "cgroup2fs"
-        assert f"belongs to another checkout, {checkout}" in lab.refused("down")
-    finally:
-        run(*lab.argv("down", {}), **there)
+    checkout.play(lab, "up", slurm=version)
+
+    assert docker("exec", f"{lab.name}-n1", "stat", "-fc", "%T", "/sys/fs/cgroup") == "cgroup2fs"
+    assert f"belongs to another checkout, {checkout.path}" in lab.refused("down")
+
+
+def test_a_hosts_own_compose_comes_first(lab, tmp_path):
+    lab.play("up")
+    if not cached_binary().exists():
+        pytest.skip("no Compose in the cache to install as a plugin: the host's own is in use")
+    (tmp_path / "cli-plugins").mkdir()
+    shutil.copy(cached_binary(), tmp_path / "cli-plugins")
+    socket = docker("context", "inspect", "--format={{.Endpoints.docker.Host}}")
+    env = {"DOCKER_CONFIG": str(tmp_path), "DOCKER_HOST": socket}
+
+    assert "Compose: docker compose" in lab.play("doctor", env).text
+    lab.play("up", env, nodes=3)
+    lab.shell("srun -N3 true")

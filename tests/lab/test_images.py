@@ -101,6 +101,21 @@ def test_a_number_is_checked_against_what_got_installed(lab, newest, forget_imag
     assert lab.leftovers() == []
 
 
+def test_a_default_suite_that_has_moved_on_runs_under_its_real_version(
+    lab, checkout, newest, forget_images
+):
+    only_an_older_entry = 'packaged:\n  "25.05": {suite: forky}\n'
+    checkout.edit("src/slurmlab/data/releases.yml", r"packaged:\n(  .*\n)+", only_an_older_entry)
+    real = slurm_version(newest.tag)
+
+    said = checkout.play(lab, "matrix", pytest_args="-k test_daemons_listen").text
+
+    result = lab.result(real[:5])
+    forget_images(result["image"]["tag"])
+    assert (result["slurm"], result["verdict"]) == (real, "passed")
+    assert f"has moved on from Slurm 25.05. Running Slurm {real}" in said
+
+
 @pytest.fixture
 def mirror():
     """On loopback: /archive hands on the host's own mirror, and every other path is gone."""

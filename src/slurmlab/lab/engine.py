@@ -1,6 +1,7 @@
 """The Docker engine of the current context."""
 
 import os
+import sys
 from functools import cache
 
 import docker
@@ -20,6 +21,9 @@ def engine() -> docker.DockerClient:
 @cache
 def _connect(_process: int) -> docker.DockerClient:
     """One for each process: Ansible forks, and children must not share a connection."""
+    if sys.platform == "darwin":
+        # With no such variable, Python asks macOS for its proxies, which crashes a forked process.
+        os.environ.setdefault("no_proxy", "localhost")
     try:
         return docker.from_env(use_ssh_client=True, max_pool_size=32, timeout=120)
     except docker.errors.DockerException as error:
