@@ -31,8 +31,8 @@ class Casualty:
     slurm_crashed: bool = False
 
 
-class DaemonDied(LabError):
-    pass
+class SlurmDied(LabError):
+    """One of Slurm's daemons did not get through its start."""
 
 
 def log_tail(shell: Shell, daemon: str, lines: int = 12) -> str:
@@ -87,7 +87,7 @@ def await_answer(shell: Shell, daemon: str, probe: str) -> None:
         if shell.run(probe).ok:
             return
         for casualty in dead_on(shell, [daemon]):
-            raise DaemonDied(casualty.description)
+            raise (SlurmDied if daemon.startswith("slurm") else LabError)(casualty.description)
     raise LabError(
         f"{daemon} on {shell.host} did not answer within {START_SECONDS} s. "
         f"Its log ends:\n{log_tail(shell, daemon)}"
@@ -105,6 +105,10 @@ def await_listening(shell: Shell, daemon: str) -> None:
     await_answer(shell, daemon, f"{probe} && timeout 2 sinfo" if daemon == "slurmctld" else probe)
 
 
+def await_database(db: Shell) -> None:
+    await_answer(db, "mariadbd", "mariadb -e 'select 1'")
+
+
 def await_boot(lab: Lab, hosts: Iterable[str]) -> None:
     def booted(shell: Shell) -> None:
         try:
@@ -113,5 +117,7 @@ def await_boot(lab: Lab, hosts: Iterable[str]) -> None:
             log = engine().api.logs(lab.member(shell.host).id, tail=12).decode(errors="replace")
             raise LabError(f"{shell.host} did not boot: {error}\n{log}") from None
         await_answer(shell, "munged", "munge --no-input")
+        if shell.host == "db":
+            await_database(shell)
 
     lab.on_each(hosts, booted)

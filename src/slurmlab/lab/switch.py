@@ -96,7 +96,7 @@ def activate(lab: Lab, plan: Plan) -> None:
         lab.on_each(lab.nodes, lambda node: node.must(WIPE_NODE))
         start_nodes(lab, plan.nodes)
         _await_nodes(lab, plan)
-    except daemons.DaemonDied as error:
+    except daemons.SlurmDied as error:
         raise refusal(plan, str(error)) from None
     for name, options in plan.scenario.reservations.items():
         words = [f"{key}={value}" for key, value in options.items()]
@@ -158,7 +158,7 @@ def _stop_slurm(lab: Lab) -> None:
 def _start_accounting(lab: Lab, database: str) -> None:
     db = lab.shell("db")
     db.must("lab-daemon start mariadbd")
-    daemons.await_answer(db, "mariadbd", "mariadb -e 'select 1'")
+    daemons.await_database(db)
     db.must(f"lab-users && lab-database use {database} && lab-daemon start slurmdbd")
     lab.on_each(["ctl", "login"], lambda shell: shell.must("lab-users"))
     daemons.await_listening(db, "slurmdbd")
@@ -197,7 +197,7 @@ def _await_nodes(lab: Lab, plan: Plan) -> None:
         if records and not silent:
             return
         for casualty in daemons.casualties(lab, silent[:8]):
-            raise daemons.DaemonDied(casualty.description)
+            raise daemons.SlurmDied(casualty.description)
     raise LabError(
         f"{plan.scenario.source}: not every node registered. The controller's log ends:\n"
         + daemons.log_tail(ctl, "slurmctld")
