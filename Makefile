@@ -27,7 +27,8 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/ansible-lint --offline
-	$(BIN)/shellcheck -x .ci/run scripts/* roles/image/files/bin/* roles/image/files/*-* roles/image/files/*.bash scenarios/*/*.sh
+	$(BIN)/shellcheck -x .ci/run scripts/* roles/image/files/bin/* roles/image/files/*-* roles/image/files/*.bash scenarios/*/*.sh \
+	  roles/client/files/* examples/clients/*/*.sh
 
 host:
 	@sh scripts/prepare-host $(PYTHON)

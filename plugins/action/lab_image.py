@@ -3,6 +3,9 @@
 from typing import Any
 
 from slurmlab.action import LabAction
+from slurmlab.clients.description import read_client
+from slurmlab.clients.image import client_image
+from slurmlab.clients.situations import SITUATIONS
 from slurmlab.images.base import base_image
 from slurmlab.images.build import lab_image
 from slurmlab.images.sources import parse_source
@@ -18,4 +21,7 @@ class ActionModule(LabAction):
             is_debian = variables.slurm.kind == "debian"
             debian = image.base if is_debian else base_image(parse_source(""), "", self.say)
             compose.fetch(debian, self.say)
-        return {"changed": image.built or lacks_compose, "tag": image.tag}
+        tag, built = image.tag, image.built
+        if "lab_client" in variables.given:
+            tag, built = client_image(tag, read_client(variables.client, SITUATIONS), self.say)
+        return {"changed": built or lacks_compose, "tag": tag}

@@ -3,6 +3,8 @@
 from typing import Any
 
 from slurmlab.action import LabAction
+from slurmlab.clients.description import read_client
+from slurmlab.clients.situations import SITUATIONS, select
 from slurmlab.images.sources import known_versions
 from slurmlab.inputs.variables import Variables
 from slurmlab.releases import Release
@@ -17,6 +19,11 @@ class ActionModule(LabAction):
             variables.check_names("down")
             return {}
         variables.check(arguments["playbook"])
+        if arguments["playbook"] == "client" or {"lab_client", "lab_situations"} & {
+            *variables.given
+        }:
+            read_client(variables.client, SITUATIONS)
+            select(variables.situations)
         # Any release will do: what depends on it can only be told in the lab.
         release = Release.parse(known_versions()[-1])
         folders = list(catalog.select(variables.scenarios).values())

@@ -17,10 +17,15 @@ from slurmlab.results.summary import summarise
 PLAYBOOKS = {
     "run": ("lab", "build, start, run the checks, report, and remove the lab"),
     "matrix": ("matrix", "run several Slurm versions and compare them"),
+    "client": ("client", "judge the Slurm client described in the folder lab_client"),
     "up": ("up", "start a lab and leave it running"),
     "scenario": ("scenario", "switch a running lab to lab_scenario"),
     "down": ("down", "remove a lab"),
     "doctor": ("doctor", "say what this host lacks, and the remedy"),
+}
+ACCESS = {
+    "ssh-config": "print the path of an SSH config in which LAB-login is the lab's login node",
+    "commands": "print a folder for PATH whose sbatch, squeue and so on run in a running lab",
 }
 
 
@@ -38,6 +43,8 @@ def _parser() -> argparse.ArgumentParser:
     shell.add_argument("--host", default="login", help="login (default), ctl, db, n1, n2, ...")
     shell.add_argument("--user", default="alice", help="alice (default), bob or root")
     shell.add_argument("command", nargs="*", metavar="-- COMMAND")
+    for verb, meaning in ACCESS.items():
+        verbs.add_parser(verb, help=meaning).add_argument("--name", default="lab", metavar="LAB")
     diff = verbs.add_parser(
         "diff",
         help="say what differs between result folders",
@@ -63,6 +70,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         if options.verb == "summary":
             print(summarise(Result.load(options.folder), options.folder))
             return 0
+        if options.verb in ACCESS:
+            print(_access(options))
+            return 0
         _shell(options)
     except LabError as error:
         print(f"slurmlab: {error}", file=sys.stderr)
@@ -81,6 +91,15 @@ def _diff(folders: list[Path]) -> int:
 def _play(playbook: str, options: list[str]) -> NoReturn:
     argv = [*playbooks.ANSIBLE_PLAYBOOK, str(playbooks.path_of(playbook)), *options]
     os.execve(argv[0], argv, os.environ | playbooks.environment())
+
+
+def _access(options: argparse.Namespace) -> Path:
+    from slurmlab.lab import access, doctor
+    from slurmlab.lab.cluster import Lab
+
+    doctor.require_engine()
+    with Lab(options.name) as lab:
+        return (access.ssh_config if options.verb == "ssh-config" else access.commands_folder)(lab)
 
 
 def _shell(options: argparse.Namespace) -> NoReturn:

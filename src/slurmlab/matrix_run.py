@@ -78,7 +78,7 @@ class MatrixRun:
                 say(f"{label}  {line}")
 
         try:
-            playbooks.play("lab", variables, on_line)
+            playbooks.play("client" if "lab_client" in variables else "lab", variables, on_line)
         except LabError as error:
             result = Result.load(folder.path)
             # A failure of the playbook that the result does not explain.

@@ -16,3 +16,8 @@ def user_cache() -> Path:
 
 def project_cache() -> Path:
     return user_cache() if INSTALLED else ROOT / ".cache"
+
+
+def access_folder(lab: str) -> Path:
+    """A running lab's SSH key and commands. They go when the lab does."""
+    return project_cache() / "access" / lab

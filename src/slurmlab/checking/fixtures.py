@@ -13,6 +13,7 @@ import pytest
 
 if TYPE_CHECKING:
     from slurmlab.checking.bench import Bench
+    from slurmlab.checking.cluster import SlurmLab
     from slurmlab.checking.expectations import Expectations
     from slurmlab.checking.hosts import Hosts
     from slurmlab.checking.session import LabSession
@@ -47,11 +48,23 @@ def scenario(request: pytest.FixtureRequest) -> Scenario:
 
 
 @pytest.fixture
-def lab_bench(request: pytest.FixtureRequest, scenario: Scenario) -> Iterator[Bench]:
+def lab_bench(request: pytest.FixtureRequest) -> Iterator[Bench]:
     """A clean cluster in the check's scenario. The other fixtures are views of it."""
-    with session_of(request.config).bench(scenario) as bench:
+    with session_of(request.config).bench(request) as bench:
         request.node.stash[BENCH] = bench
         yield bench
+
+
+@pytest.fixture
+def slurm_lab(lab_bench: Bench, monkeypatch: pytest.MonkeyPatch) -> SlurmLab:
+    """A running cluster for a tool's own tests, with its commands first on PATH."""
+    import os
+
+    from slurmlab.checking.cluster import SlurmLab
+
+    cluster = SlurmLab(lab_bench)
+    monkeypatch.setenv("PATH", str(cluster.commands), prepend=os.pathsep)
+    return cluster
 
 
 @pytest.fixture

@@ -14,17 +14,22 @@ OPTIONS = {
     "slurm": "the Slurm to start a lab with",
     "base": "the base image to build on",
     "nodes": "the number of compute nodes",
+    "mounts": "folders that the login and compute nodes see at the same path, with commas",
     "scenarios": "names, globs or folders of the scenarios to check, with commas",
     "slurm-conf": "a file of settings to lay over every scenario, or {Key: value}",
     "expect": "judge by this release's expectations",
     "report-dir": "where results go; giving it turns the verdict on for any checks",
 }
+ALSO_IN_INI = ("name", "slurm", "base", "nodes")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("slurmlab")
     for option, meaning in OPTIONS.items():
         group.addoption(f"--lab-{option}", help=meaning)
+    for option in ALSO_IN_INI:
+        parser.addini(f"lab_{option}", OPTIONS[option])
+    parser.addini("lab_mounts", "folders that the lab sees at the same path", type="paths")
     group.addoption("--lab-keep", action="store_const", const="yes", help="leave the lab running")
     group.addoption("--lab-shuffle", metavar="SEED", help="run the checks in a random order")
 
@@ -47,7 +52,13 @@ def unchecked_variables(config: pytest.Config) -> "Variables":
     from slurmlab.inputs.variables import Variables
 
     names = [f"lab_{option.replace('-', '_')}" for option in (*OPTIONS, "keep")]
-    return Variables({name: value for name in names if (value := config.getoption(name))})
+    given = {f"lab_{it}": config.getini(f"lab_{it}") for it in ALSO_IN_INI}
+    given["lab_mounts"] = list(map(str, config.getini("lab_mounts")))
+    given |= {name: value for name in names if (value := config.getoption(name))}
+    if worker := getattr(config, "workerinput", {}).get("workerid"):
+        # Under xdist, each worker has a lab of its own.
+        given["lab_name"] = f"{given['lab_name'] or 'lab'}--{worker}"
+    return Variables({name: value for name, value in given.items() if value})
 
 
 def variables_of(config: pytest.Config) -> "Variables":

@@ -9,16 +9,17 @@ from pathlib import Path
 import pytest
 
 from slurmlab.checking.bench import Bench
+from slurmlab.checking.selection import folder_of
 from slurmlab.errors import LabError
-from slurmlab.images.build import Recipe
+from slurmlab.images.build import Recipe, label_of
 from slurmlab.images.sources import known_versions
 from slurmlab.inputs.variables import Variables
-from slurmlab.lab import daemons, doctor, switch
+from slurmlab.lab import daemons, doctor, mounts, switch
 from slurmlab.lab.claims import Claim
 from slurmlab.lab.cluster import Lab
 from slurmlab.playbooks import play
 from slurmlab.releases import Release, release_data
-from slurmlab.scenarios.scenario import Scenario
+from slurmlab.scenarios.scenario import Scenario, read_scenario
 
 
 class LabSession:
@@ -32,6 +33,7 @@ class LabSession:
         self._trouble: dict[Path | None, LabError] = {}
         self._in_force: Path | None = None
         self.overlay = variables.slurm_conf
+        self._mounts = variables.mounts
 
     def claim(self) -> Claim:
         if not self._claim:
@@ -59,7 +61,7 @@ class LabSession:
     def _start(self) -> None:
         wanted = ("lab_slurm", "lab_base", "lab_nodes")
         given = {key: it for key, it in self.variables.given.items() if key in wanted}
-        play("up", {**given, "lab_name": self.lab.name})
+        play("up", {**given, "lab_name": self.lab.name, "lab_mounts": self._mounts})
         self.lab.refresh()
 
     def _adopt(self) -> None:
@@ -73,6 +75,7 @@ class LabSession:
                     f"The lab {self.lab.name} runs the image {image}, not {wanted}. "
                     "Remove it with down.yml, or choose another --lab-name."
                 )
+        mounts.in_force(self.lab, [it.resolve() for it in self.variables.mounts])
         manifest = self.lab.manifest()
         if manifest and "lab_slurm_conf" not in self.variables.given:
             # Whoever started the lab with settings of their own wants those judged.
@@ -84,9 +87,11 @@ class LabSession:
         """What gives this cluster again, also where it was up.yml that chose it."""
         given = dict(self.variables.given)
         given.pop("lab_keep", None)
+        if self.variables.mounts:
+            given["lab_mounts"] = ",".join(map(str, self.variables.mounts))
         if self.overlay:
             given["lab_slurm_conf"] = json.dumps(self.overlay, ensure_ascii=False)
-        label = self.image.get("tag", "").removeprefix("slurmlab:").rpartition("-")[0]
+        label = label_of(self.image.get("tag", ""))
         if label in known_versions()[:-1]:
             given.setdefault("lab_slurm", label)
         # Its results go elsewhere, so that this run's evidence stays.
@@ -134,7 +139,10 @@ class LabSession:
             switch.mark_spoilt(self.lab)
 
     @contextlib.contextmanager
-    def bench(self, scenario: Scenario) -> Iterator[Bench]:
+    def bench(self, request: pytest.FixtureRequest) -> Iterator[Bench]:
+        scenario = read_scenario(folder_of(request.node, self.variables))
+        if not self.version and any("slurm_lab" in _fixtures(it) for it in request.session.items):
+            self._mounts.append(_temporary_root(request))
         self.open()
         self._require_plugins(scenario)
         self.enter(scenario.folder)
@@ -159,3 +167,13 @@ class LabSession:
                 self._claim.keep()
             else:
                 self._claim.remove()
+
+
+def _fixtures(item: pytest.Item) -> list[str]:
+    return getattr(item, "fixturenames", [])
+
+
+def _temporary_root(request: pytest.FixtureRequest) -> Path:
+    """Where every tmp_path is, also in later runs on a lab that is kept."""
+    base: Path = request.getfixturevalue("tmp_path_factory").getbasetemp()
+    return next((it for it in base.parents if it.name.startswith("pytest-of-")), base)

@@ -4,7 +4,7 @@ import contextlib
 import subprocess
 from collections.abc import Callable
 
-from slurmlab.errors import LabError
+from slurmlab.errors import InputError, LabError, unknown
 from slurmlab.lab import containers, daemons, switch
 from slurmlab.lab.cluster import Lab
 from slurmlab.lab.engine import engine
@@ -40,6 +40,17 @@ class Faults:
         self._lab.shell(node).close()
         return heal
 
+    def fail_node(self, node: str) -> Callable[[], None]:
+        """Kills it and marks it DOWN at once, as Slurm would after its SlurmdTimeout."""
+        admin = self._lab.shell("ctl")
+        update = ["scontrol", "update", f"NodeName={node}"]
+        once = self._undo.enter_context(contextlib.ExitStack())
+        # It may have returned to service by itself.
+        once.callback(admin.run, [*update, "State=RESUME"])
+        once.callback(self.kill_node(node))
+        admin.must([*update, "State=DOWN", "Reason=Not responding"])
+        return once.close
+
     def cut_off(self, node: str) -> Callable[[], None]:
         """Its daemons and jobs go on, with no network. The shared volumes stay."""
         container = self._compute(node)
@@ -49,6 +60,8 @@ class Faults:
 
     def stop(self, daemon: str) -> Callable[[], None]:
         """Stops slurmctld or slurmdbd in good order."""
+        if daemon not in HOME_OF:
+            raise InputError(unknown("daemon", daemon, HOME_OF))
         shell = self._lab.shell(HOME_OF[daemon])
 
         def start() -> None:

@@ -11,15 +11,18 @@ CONTEXTS = {
     "Prolog": "prolog_slurmd",
     "Epilog": "epilog_slurmd",
     "PrologSlurmctld": "prolog_slurmctld",
+    "EpilogSlurmctld": "epilog_slurmctld",
 }
 
 
 class Hook:
-    def __init__(self, key: str, root_shell: Shell, watch: Watch) -> None:
+    """With a `uid`, its orders hold for that user's jobs alone."""
+
+    def __init__(self, key: str, root_shell: Shell, watch: Watch, uid: int | None = None) -> None:
         self._key = key
         self._shell = root_shell
         self._history: History = watch.history
-        self._orders = f"{HOOKS}/{CONTEXTS[key]}"
+        self._orders = f"{HOOKS}/{CONTEXTS[key]}" + (f"-{uid}" if uid else "")
         # Not sticky: the hook runs as root on nodes and as slurm on the controller.
         root_shell.must(["install", "-d", "-m", "777", self._orders])
 
@@ -28,10 +31,11 @@ class Hook:
         self._history.mark("fault", f"{self._key} set to fail")
         self._shell.must(f"echo {attempts:d} >{self._orders}/failures")
 
-    def hold(self) -> None:
-        """Makes it block for the next job that it runs for, until `release`."""
+    def hold(self, job_id: int | None = None) -> None:
+        """Makes it block for that job, or the next one that it runs for, until `release`."""
         self._history.mark("gate", f"{self._key} set to hold")
-        self._shell.must(f"rm -f {self._orders}/held; touch {self._orders}/hold")
+        choose = f"ln -s {job_id:d} held;" if job_id else ""
+        self._shell.must(f"cd {self._orders} && rm -f held; {choose} touch hold")
 
     def release(self) -> None:
         self._history.mark("gate", f"{self._key} released")

@@ -59,6 +59,11 @@ class Recipe:
             run_long(f"Building {self.tag}", argv, say)
 
 
+def label_of(tag: str) -> str:
+    """The part of a tag that says where its Slurm came from."""
+    return tag.partition(":")[2].rpartition("-")[0]
+
+
 def lab_image(source: Source, chosen_base: str, say: Say) -> LabImage:
     recipe = Recipe(source, chosen_base, say)
     built = store.make_once(recipe.tag, lambda: recipe.build(say), say)

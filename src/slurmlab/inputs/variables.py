@@ -18,8 +18,10 @@ PREFIXES = ("lab_", "site_")
 KNOWN = (
     "lab_base",
     "lab_checks",
+    "lab_client",
     "lab_expect",
     "lab_keep",
+    "lab_mounts",
     "lab_name",
     "lab_nodes",
     "lab_parallel",
@@ -27,6 +29,7 @@ KNOWN = (
     "lab_report_dir",
     "lab_scenario",
     "lab_scenarios",
+    "lab_situations",
     "lab_slurm",
     "lab_slurm_conf",
 )
@@ -34,6 +37,10 @@ KNOWN = (
 MIX_UPS = {
     ("lab", "lab_scenario"): "Choose with lab_scenarios.",
     ("matrix", "lab_scenario"): "Choose with lab_scenarios.",
+    ("lab", "lab_client"): "Judge a client with playbooks/client.yml.",
+    ("lab", "lab_situations"): "Judge a client with playbooks/client.yml.",
+    ("client", "lab_scenario"): "Choose with lab_situations.",
+    ("client", "lab_scenarios"): "Choose with lab_situations.",
     ("up", "lab_scenarios"): "Choose one with lab_scenario.",
     ("scenario", "lab_scenarios"): "Choose one with lab_scenario.",
 }
@@ -68,10 +75,10 @@ class Variables:
     @property
     def name(self) -> str:
         name = self._text("lab_name", "lab")
-        if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,59}", name):
+        if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,99}", name):
             raise InputError(
                 f"lab_name: {name!r} can't name a Compose project. "
-                "Use up to 60 small letters, digits, '-' and '_', starting with no sign."
+                "Use up to 100 small letters, digits, '-' and '_', starting with no sign."
             )
         return name
 
@@ -128,6 +135,20 @@ class Variables:
     @property
     def scenarios(self) -> list[str]:
         return shapes.texts(self.given.get("lab_scenarios"), "lab_scenarios")
+
+    @property
+    def client(self) -> Path:
+        if not self._text("lab_client"):
+            raise InputError("Name the folder that holds client.yml: -e lab_client=DIR")
+        return _path(self._text("lab_client"))
+
+    @property
+    def mounts(self) -> list[Path]:
+        return [_path(it) for it in shapes.texts(self.given.get("lab_mounts"), "lab_mounts")]
+
+    @property
+    def situations(self) -> list[str]:
+        return shapes.texts(self.given.get("lab_situations"), "lab_situations")
 
     @property
     def report_dir(self) -> Path:

@@ -1,13 +1,14 @@
 """Decides whether a run may have a lab's name."""
 
 import re
+import shutil
 from functools import cached_property
 from pathlib import Path
 
 from slurmlab.errors import LabError, Refused
 from slurmlab.lab import locks, resources
 from slurmlab.lab.engine import engine
-from slurmlab.paths import project_cache
+from slurmlab.paths import access_folder, project_cache
 
 
 def helper_name(lab: str, purpose: str) -> str:
@@ -71,5 +72,6 @@ class Claim:
 
     def remove(self) -> bool:
         removed = resources.remove(self._lab)
+        shutil.rmtree(access_folder(self._lab), ignore_errors=True)
         self._mark.unlink(missing_ok=True)
         return removed

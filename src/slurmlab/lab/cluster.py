@@ -31,6 +31,8 @@ class Member:
     running: bool
     connected: bool
     status: str
+    # The host's folders in it.
+    mounts: list[str]
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,7 @@ class Lab:
                     connected=self.network in it["NetworkSettings"]["Networks"],
                     running=it["State"] == "running",
                     status=it["Status"],
+                    mounts=sorted(at["Destination"] for at in it["Mounts"] if at["Type"] == "bind"),
                 )
                 for it in resources.containers_of(self.name)
             }

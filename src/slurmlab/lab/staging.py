@@ -1,10 +1,9 @@
 """Puts a configuration beside the one in force, and has the real tools check it there."""
 
 import hashlib
-import io
 import re
-import tarfile
 
+from slurmlab.archives import archive
 from slurmlab.errors import InputError, nearest_name
 from slurmlab.lab.cluster import Lab
 from slurmlab.scenarios.plan import CONFIG_DIR, PROGRAM_KEYS, Plan
@@ -33,22 +32,11 @@ def digest(plan: Plan) -> str:
 def stage(lab: Lab, plan: Plan, slurm_conf: str) -> None:
     for plugin in lab.missing_plugins(plan.scenario.plugins):
         raise InputError(f"{plan.scenario.source}: Slurm {lab.version} has no plugin {plugin}")
-    archive = _archive(plan.files | {"slurm.conf": slurm_conf.encode()})
-    lab.shell("ctl").must(f"rm -rf {STAGED} && mkdir {STAGED} && tar -xm -C {STAGED}", archive)
+    packed = archive(plan.files | {"slurm.conf": slurm_conf.encode()})
+    lab.shell("ctl").must(f"rm -rf {STAGED} && mkdir {STAGED} && tar -xm -C {STAGED}", packed)
     _check_lua(lab, plan)
     _check_programs(lab, plan)
     _check_syntax(lab, plan)
-
-
-def _archive(files: dict[str, bytes]) -> bytes:
-    buffer = io.BytesIO()
-    with tarfile.open(fileobj=buffer, mode="w") as archive:
-        for name, content in files.items():
-            entry = tarfile.TarInfo(name)
-            entry.size = len(content)
-            entry.mode = 0o755 if content.startswith((b"#!", b"\x7fELF")) else 0o644
-            archive.addfile(entry, io.BytesIO(content))
-    return buffer.getvalue()
 
 
 def _check_lua(lab: Lab, plan: Plan) -> None:

@@ -45,6 +45,7 @@ rm -rf /var/lib/slurm/slurmctld && mv {PREVIOUS}/slurmctld /var/lib/slurm/
 # A node refuses a job id that it has seen end, so its spool goes with the controller's state.
 WIPE_NODE = """
 pkill -KILL -x slurmstepd; pkill -KILL -f /usr/local/bin/lab-hoo[k]
+pkill -KILL -u alice
 for uid in $(awk -F: '$3 >= 2000 && $3 < 60000 { print $3 }' /etc/passwd); do pkill -KILL -u "$uid"; done
 rm -rf "/var/lib/slurm/slurmd-$(uname -n)"
 """  # noqa: E501

@@ -16,7 +16,7 @@ class Matrix:
 
     @property
     def verdict(self) -> Outcome:
-        verdicts = {result.verdict for result in self.results.values()}
+        verdicts = {it.verdict for it in self.results.values() if not _does_not_apply(it)}
         if "failed" in verdicts:
             return "failed"
         return "passed" if verdicts == {"passed"} else "inconclusive"
@@ -46,3 +46,8 @@ class Matrix:
         lines = [f"{label}: {verdict_line(result)}" for label, result in self.results.items()]
         lines.append(f"{len(self.comparison.differences)} behaviours differ.")
         return "\n".join([*lines, f"Verdict: {self.verdict}"])
+
+
+def _does_not_apply(result: Result) -> bool:
+    """A client can't be installed on this version's Python. The other versions decide."""
+    return bool(result.client) and not result.stopped and set(result.counts) == {"skipped"}

@@ -27,6 +27,11 @@ class Check:
     evidence: str = ""
     evidence_files: list[str] = field(default_factory=list)
     timeline: list[dict[str, Any]] = field(default_factory=list)
+    # Texts for the report, by their headings.
+    details: dict[str, str] = field(default_factory=dict)
+    # Of a client: how it was wrong, and its queries, seconds and jobs.
+    faults: list[str] = field(default_factory=list)
+    load: dict[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.outcome not in get_args(Outcome):
@@ -43,7 +48,25 @@ class Result:
     stopped: str = ""
     expect: str = ""
     slurm_conf: dict[str, Any] = field(default_factory=dict)
+    # What was judged, if it was not a plain lab.
+    client: dict[str, str] = field(default_factory=dict)
+    site: dict[str, Any] = field(default_factory=dict)
+    twin: dict[str, Any] = field(default_factory=dict)
     checks: list[Check] = field(default_factory=list)
+
+    @property
+    def load_on_slurm(self) -> dict[str, float]:
+        """A client's, over all the situations that it got right."""
+        loads = [check.load for check in self.checks if check.load and check.outcome == "passed"]
+        queries, seconds, jobs = (
+            sum(it[key] for it in loads) for key in ("queries", "seconds", "jobs")
+        )
+        if not seconds or not jobs:
+            return {}
+        return {
+            "queries_per_minute": round(60 * queries / seconds, 1),
+            "queries_per_job": round(queries / jobs, 1),
+        }
 
     @property
     def counts(self) -> Counter[str]:
@@ -63,6 +86,8 @@ class Result:
 
     def to_json(self) -> str:
         document = {"format": FORMAT, "verdict": self.verdict, **asdict(self)}
+        if self.client:
+            document["load"] = self.load_on_slurm
         return json.dumps(document, indent=1) + "\n"
 
     @classmethod

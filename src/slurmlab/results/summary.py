@@ -5,13 +5,14 @@ from pathlib import Path
 
 from slurmlab.results.model import Check, Result
 
-MOST_LINES_OF_A_REASON = 24
+MOST_LINES_OF_A_REASON = 34
 
 
 def verdict_line(result: Result) -> str:
     counts = result.counts
     outcomes = ("passed", "failed", "inconclusive", "skipped")
-    subject = f" on Slurm {result.slurm}" if result.slurm else ""
+    subject = f" for {result.client['name']}" if result.client else ""
+    subject += f" on Slurm {result.slurm}" if result.slurm else ""
     subject += f", judged as {result.expect}" if result.expect else ""
     subject += f", with your {', '.join(result.slurm_conf)}" if result.slurm_conf else ""
     return f"{result.verdict}{subject}: " + ", ".join(f"{counts[it]} {it}" for it in outcomes)
@@ -30,6 +31,9 @@ def summarise(result: Result, folder: Path) -> str:
         if first.evidence:
             lines.append(f"  evidence: {folder / first.evidence}/")
     lines += [f"Passed by asserting a known defect of Slurm: {defect}" for defect in result.defects]
+    if load := result.load_on_slurm:
+        per_minute, per_job = load.values()
+        lines.append(f"Load on Slurm: {per_minute:g} queries a minute, {per_job:g} for each job.")
     if result.stopped:
         lines.append(f"The run stopped early: {result.stopped}")
     elif not result.counts["passed"] and not result.counts["failed"]:

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from slurmlab.errors import Contradiction
+from slurmlab.errors import Contradiction, InputError
 from slurmlab.polling import Deadline
 from slurmlab.slurm.commands import Commands
 from slurmlab.slurm.records import Attempt, JobRecord, Run, host_names
@@ -46,6 +46,8 @@ class Submission:
         self.owner.must(*command)
 
     def _read(self, name: str) -> str:
+        if not self.folder:
+            raise InputError(f"slurmlab did not submit {self}, and so has none of its files")
         path = shlex.quote(f"{self.folder}/{name}")
         return self.owner.shell.must(f"[ ! -e {path} ] || cat {path}")
 

@@ -1,0 +1,83 @@
+"""The fixture `slurm_lab`: a running cluster for another project's tests. See docs/fixture.md."""
+
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+
+from slurmlab.checking.bench import Bench
+from slurmlab.controls.gates import Gate
+from slurmlab.errors import InputError
+from slurmlab.lab import access
+from slurmlab.slurm.job import Job
+from slurmlab.slurm.records import JobRecord, parse_fields
+
+
+class SlurmLab:
+    def __init__(self, bench: Bench) -> None:
+        self._bench = bench
+        self._faults = bench.faults()
+        self.version = bench.lab.version
+        self.slurm = bench.slurm(access.tools_user(bench.lab))
+        self.admin = bench.slurm("root")
+        self.ssh_host = access.ssh_alias(bench.lab)
+
+    @cached_property
+    def ssh_config(self) -> Path:
+        return access.ssh_config(self._bench.lab)
+
+    @cached_property
+    def commands(self) -> Path:
+        return access.commands_folder(self._bench.lab)
+
+    def submit(self, script: str = "true", **options: object) -> Job:
+        return self.slurm.submit(script, "", **options)
+
+    def gate(self) -> Gate:
+        return self._bench.gate()
+
+    def job(self, job_id: int | str) -> Job:
+        """One that the tool under test submitted."""
+        watch = self._bench.watch
+        watch.labels.setdefault(int(job_id), f"job{len(watch.labels) + 1}")
+        return Job(int(job_id), "", "", self.admin, watch)
+
+    def preempt(self, job: Job | int | str) -> Job:
+        """Takes a job's nodes with one of higher priority, which it returns."""
+        victim = job if isinstance(job, Job) else self.job(job)
+        before = victim.wait_for("RUNNING")
+        whole_nodes = {"nodelist": ",".join(before.nodes), "nodes": len(before.nodes)}
+        options = whole_nodes | self._outranking(before)
+        preemptor = self.admin.submit("true", "preemptor", exclusive=True, **options)
+
+        def is_preempted(record: JobRecord) -> object:
+            has_moved = record.restarts > before.restarts or record.state == "SUSPENDED"
+            # A suspension may be over before it is seen.
+            return has_moved or record.time("PreemptTime") or preemptor.runs()
+
+        victim.wait_until("get preempted", is_preempted)
+        return preemptor
+
+    def _outranking(self, victim: JobRecord) -> dict[str, object]:
+        if self.admin.config()["PreemptType"] == "preempt/qos":
+            listing = self.admin.must("sacctmgr", "-nP", "show", "qos", "format=name,preempt")
+            for name, _, victims in (line.partition("|") for line in listing.splitlines()):
+                if victim.fields["QOS"] in victims.split(","):
+                    return {"qos": name, "partition": victim.fields["Partition"]}
+        else:
+            text = self.admin.must("scontrol", "--all", "show", "partition")
+            partitions = {it["PartitionName"]: it for it in parse_fields(text, "PartitionName")}
+            own = partitions[victim.fields["Partition"]]
+            top = max(partitions.values(), key=lambda it: int(it["PriorityTier"]))
+            if own["PreemptMode"] != "OFF" and int(top["PriorityTier"]) > int(own["PriorityTier"]):
+                return {"partition": top["PartitionName"]}
+        raise InputError(
+            f"nothing here can preempt job {victim.id}. Use a scenario such as preempt-requeue."
+        )
+
+    def fail_node(self, node: str) -> Callable[[], None]:
+        """Returns a function that brings it back."""
+        return self._faults.fail_node(node)
+
+    def stop(self, daemon: str) -> Callable[[], None]:
+        """slurmctld or slurmdbd. Returns a function that starts it again."""
+        return self._faults.stop(daemon)

@@ -1,0 +1,126 @@
+"""Runs one situation from start to clean-up, and makes a check of it."""
+
+import contextlib
+import time
+from dataclasses import asdict
+
+import docker.errors
+
+from slurmlab.checking import evidence
+from slurmlab.clients.judge import Conduct, faults_of
+from slurmlab.clients.situations.model import Situation
+from slurmlab.clients.transcript import load_of, transcript
+from slurmlab.clients.trial import STEP_SECONDS, ClientEnded, ClientHung, Trial
+from slurmlab.errors import Contradiction, LabError
+from slurmlab.lab import daemons
+from slurmlab.polling import Deadline
+from slurmlab.results.model import Check
+
+TROUBLE = (LabError, Contradiction, docker.errors.DockerException)
+MOST_LINES_IN_A_REPORT = 60
+
+
+class Hearing:
+    def __init__(self, situation: Situation, trial: Trial) -> None:
+        self._situation = situation
+        self._trial = trial
+        self.check = Check(situation.name, "client", "inconclusive", about=situation.about)
+        self.files: dict[str, bytes] = {}
+
+    @property
+    def has_polled(self) -> bool:
+        """Whether the client asked Slurm about its job while that ran."""
+        events = self._trial.events
+        submitted = min((it.began for it in events.commands if it.name == "sbatch"), default=0)
+        ended = max(events.ends.values(), default=0)
+        return any(it.began < ended for it in events.looks_since(submitted))
+
+    def hold(self) -> None:
+        began = time.monotonic()
+        try:
+            try:
+                conduct = self._provoke()
+            finally:
+                self._keep_what_was_seen()
+            self._judge(conduct)
+        except TROUBLE as error:
+            self.check.outcome = "inconclusive"
+            self.check.reason = f"the situation could not be provoked: {error}"
+        self.check.seconds = round(time.monotonic() - began, 1)
+        if self.check.outcome != "passed":
+            self.check.reason += f"\n{self._trial.watch.history.text()}"
+        if self.check.outcome == "inconclusive":
+            self.files |= dict(evidence.gather(self._trial.lab))
+
+    def _provoke(self) -> Conduct:
+        trial, hang = self._trial, ""
+        try:
+            self._situation.provoke(trial)
+            trial.await_answer()
+        except ClientEnded:
+            pass
+        except ClientHung as error:
+            hang = str(error)
+        trial.mark("the client still waits" if not trial.events.exited else "the client has ended")
+
+        def active() -> list[int]:
+            alive = (it for it in trial.records if not it.is_final and it.state != "COMPLETING")
+            return sorted({it.array_id or it.id for it in alive})
+
+        trial.look()
+        if trial.events.exited:
+            trial.soon(lambda: not active())
+        stdout, submitted = trial.process.output("stdout"), list(trial.watch.labels)
+        return Conduct(trial.events, stdout, trial.truth, trial.copies, submitted, active(), hang)
+
+    def _judge(self, conduct: Conduct) -> None:
+        trial, check = self._trial, self.check
+        faults = faults_of(conduct)
+        if faults and (broken := daemons.casualties(trial.lab, [trial.node], trial.excused)):
+            raise LabError(f"the lab broke: {broken[0].description}")
+        check.faults = list(map(str, faults))
+        check.load = load_of(conduct.events, trial.view.snapshot.at, len(conduct.submitted))
+        check.observed = {"answer": conduct.answer or "none", "fault": next(iter(faults), "none")}
+        known = trial.client.known_fault(check.id, trial.lab.release)
+        words = "\n".join(f"{fault}: {evidence}" for fault, evidence in faults.items())
+        check.outcome, check.reason = "failed", f"{words}\n{self._situation.advice}"
+        if not faults and known:
+            check.reason = f"fixed: it is no longer {str(known)!r}. Take it out of known_failures."
+        elif not faults:
+            check.outcome, check.reason, check.details = "passed", "", {}
+        elif known == next(iter(faults)):
+            check.outcome, check.reason = "skipped", f"known failure, {check.reason}"
+        elif known:
+            check.reason += f"\nknown_failures has it as {str(known)!r}."
+
+    def _keep_what_was_seen(self) -> None:
+        trial = self._trial
+        self.check.timeline = [asdict(event) for event in trial.watch.history.events]
+        with contextlib.suppress(LabError):
+            texts = {
+                "commands": transcript(trial.events, trial.process.replies()),
+                "stdout": trial.process.output("stdout"),
+                "stderr": trial.process.output("stderr"),
+            }
+            self.files = {f"{name}.txt": text.encode() for name, text in texts.items()}
+            titles = ("Its Slurm commands", "Its standard output", "Its standard error")
+            tails = (text.splitlines()[-MOST_LINES_IN_A_REPORT:] for text in texts.values())
+            self.check.details = {
+                title: "\n".join(tail) for title, tail in zip(titles, tails, strict=True) if tail
+            }
+
+    def clean_up(self) -> None:
+        """Leaves the node idle for the next situation."""
+        trial = self._trial
+        trial.process.signal("KILL")
+        trial.undo.close()
+        for _ in Deadline(STEP_SECONDS, longest_pause=0):
+            trial.view.refresh()
+            (node,) = trial.view.node_records()
+            if not all(it.is_final for it in trial.records):
+                trial.admin.run("scancel", f"--user={trial.process.user}")
+            elif node.idle:
+                return
+            if node.drained or node.down:
+                trial.admin.run("scontrol", "update", f"NodeName={node.name}", "State=RESUME")
+        raise LabError(f"{trial.node} did not become idle after the situation {self.check.id}")

@@ -1,0 +1,78 @@
+"""One look at a lab, shared by all the situations that run in it."""
+
+import re
+import threading
+import time
+from dataclasses import dataclass
+
+from slurmlab.clients.events import Events
+from slurmlab.slurm.commands import PARSABLE, Commands, accepted
+from slurmlab.slurm.records import JobRecord, NodeRecord
+from slurmlab.transport import Shell
+
+NOTES = "/lab/client"
+SECONDS_BETWEEN_LOOKS = 0.3
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    # By the lab's clock. The events are no older than this, and the records no older than they.
+    at: float
+    events: dict[int, str]
+    jobs: list[JobRecord]
+    nodes: list[NodeRecord]
+
+
+class Overview:
+    def __init__(self, shell: Shell) -> None:
+        self.shell = shell
+        # Set while the controller can't answer. Its last records then stand.
+        self.is_blind = False
+        self.watched: set[int] = set()
+        self._turn = threading.Lock()
+        self._began = 0.0
+        self._latest = Snapshot(0, {}, [], [])
+
+    def fresh(self) -> Snapshot:
+        """One that was begun after this call."""
+        asked = time.monotonic()
+        with self._turn:
+            if self._began < asked:
+                time.sleep(max(0, self._began + SECONDS_BETWEEN_LOOKS - time.monotonic()))
+                began = time.monotonic()
+                self._latest, self._began = self._look(), began
+            return self._latest
+
+    def _look(self) -> Snapshot:
+        files = " ".join(f"{uid}/events" for uid in list(self.watched))
+        text = self.shell.must(f"date +%s.%N; cd {NOTES}; tail -vn +1 /dev/null {files}")
+        parts = re.split(r"\n==> (\d+)/events <==\n", text)
+        events = dict(zip(map(int, parts[1::2]), parts[2::2], strict=True))
+        jobs, nodes = self._latest.jobs, self._latest.nodes
+        if not self.is_blind:
+            show = f"export {PARSABLE}; scontrol --all show job && scontrol --all show node"
+            of_jobs, key, of_nodes = accepted(self.shell.run(show), show).partition("\nNodeName=")
+            jobs, nodes = JobRecord.parse_all(of_jobs), NodeRecord.parse_all(key + of_nodes)
+        return Snapshot(float(text.split()[0]), events, jobs, nodes)
+
+
+class UsersView(Commands):
+    """The part of the latest snapshot that concerns one user and their node."""
+
+    def __init__(self, overview: Overview, uid: int, node: str) -> None:
+        super().__init__(overview.shell)
+        self._overview = overview
+        self._uid = uid
+        self._node = node
+        self.snapshot = Snapshot(0, {}, [], [])
+        self.events = Events()
+
+    def refresh(self) -> None:
+        self.snapshot = self._overview.fresh()
+        self.events = Events.parse(self.snapshot.events.get(self._uid, ""))
+
+    def job_records(self) -> list[JobRecord]:
+        return [it for it in self.snapshot.jobs if it.fields["UserId"].endswith(f"({self._uid})")]
+
+    def node_records(self) -> list[NodeRecord]:
+        return [it for it in self.snapshot.nodes if it.name == self._node]

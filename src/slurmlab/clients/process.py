@@ -1,0 +1,69 @@
+"""The client under test, as a process of its own user on the login node."""
+
+import shlex
+from collections.abc import Mapping
+
+from slurmlab.clients.overview import NOTES
+from slurmlab.transport import Shell
+
+FOLDER = f"{NOTES}/folder"
+SCRIPT = """\
+#!/bin/bash
+job=${{SLURM_ARRAY_JOB_ID:-${{SLURM_JOB_ID:?this script must run inside a Slurm job}}}}
+task=${{SLURM_ARRAY_TASK_ID:--}}
+echo "$(/bin/date +%s.%N) start $job $task" >>{notes}/events
+{wait}
+echo "$(/bin/date +%s.%N) finish $job $task" >>{notes}/events
+{ending}
+"""
+MOST_BYTES_OF_OUTPUT = 200_000
+MOST_BYTES_OF_A_REPLY = 4000
+
+
+class ClientProcess:
+    def __init__(self, root_shell: Shell, user: str) -> None:
+        self._shell = root_shell
+        self.user = user
+        self.uid = int(root_shell.must(["id", "-u", user]))
+        self.notes = f"{NOTES}/{self.uid}"
+        root_shell.must(
+            f"mkdir -p {self.notes}/commands {self.notes}/orders && touch {self.notes}/events && "
+            f"cp -a {FOLDER} /users/{user}/client && chown -R {user}: {self.notes} /users/{user}"
+        )
+
+    def order(self, name: str, value: str | None) -> None:
+        """For job_submit.lua."""
+        path = f"{self.notes}/orders/{name}"
+        self._shell.must(
+            f"rm {path}" if value is None else f"printf %s {shlex.quote(value)} >{path}"
+        )
+
+    def launch(self, command: str, wait: str, ending: str, environment: Mapping[str, str]) -> None:
+        script = f"{self.notes}/script"
+        text = SCRIPT.format(notes=self.notes, wait=wait, ending=ending)
+        self._shell.must(f"cat >{script} && chmod 755 {script}", text.encode())
+        variables = {"SLURMLAB_SCRIPT": script, **environment}
+        words = ["run-client", self.user, command, *map("=".join, variables.items())]
+        self._shell.must(f"setsid --fork {shlex.join(words)} </dev/null >/dev/null 2>&1")
+
+    def signal(self, name: str) -> None:
+        self._shell.run(["pkill", f"-{name}", "-u", self.user])
+
+    def output(self, stream: str) -> str:
+        path = f"{self.notes}/{stream}"
+        return self._shell.run(["tail", "-c", str(MOST_BYTES_OF_OUTPUT), path]).stdout
+
+    def replies(self) -> dict[str, tuple[str, str]]:
+        """Each Slurm command as it was typed, and what it printed, by its id."""
+        listing = self._shell.run(
+            f"cd {self.notes}/commands && tail -vc {MOST_BYTES_OF_A_REPLY} -- /dev/null *"
+        ).stdout
+        files = dict(it.partition(" <==\n")[::2] for it in listing.split("\n==> ")[1:])
+        return {
+            name.removesuffix(".argv"): (
+                shlex.join(argv.split("\0")[:-1]),
+                files.get(name.replace(".argv", ".out"), ""),
+            )
+            for name, argv in files.items()
+            if name.endswith(".argv")
+        }

@@ -1,0 +1,52 @@
+"""What a situation is. Its function provokes it, and its docstring says what the client meets."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from slurmlab.clients.trial import Trial
+from slurmlab.scenarios.settings import Layer
+
+Provocation = Callable[[Trial], None]
+
+
+@dataclass(frozen=True)
+class Ground:
+    """A lab that situations share, and its settings on top of roles/client/cluster."""
+
+    name: str
+    slurm_conf: Layer = field(default_factory=dict, hash=False)
+    # False where each situation disturbs the whole cluster.
+    side_by_side: bool = True
+
+
+SHARED = Ground("shared")
+DISTURBED = Ground("outages", side_by_side=False)
+# Ids start over after 60.
+FORGETFUL = Ground("forgetful", {"MinJobAge": "2", "MaxJobId": "60", "MaxJobCount": "50"}, False)
+NO_ACCOUNTS = Ground("noaccounts", {"AccountingStorageType": None})
+NO_RECORDS = Ground("norecords", {"AccountingStorageType": None, "MinJobAge": "2"})
+
+
+@dataclass(frozen=True)
+class Situation:
+    name: str
+    about: str
+    # What a right client does.
+    advice: str
+    provoke: Provocation
+    ground: Ground
+    # Keys of client.yml that must be true.
+    needs: tuple[str, ...]
+    # Those that wait long for Slurm start first.
+    is_long: bool
+
+
+def situation(
+    advice: str, ground: Ground = SHARED, needs: tuple[str, ...] = (), is_long: bool = False
+) -> Callable[[Provocation], Situation]:
+    def make(provoke: Provocation) -> Situation:
+        name, about = provoke.__name__.replace("_", "-"), inspect.getdoc(provoke) or ""
+        return Situation(name, about, advice, provoke, ground, needs, is_long)
+
+    return make

@@ -1,0 +1,106 @@
+"""A lab for some of the situations: started by up.yml, shared out in lanes, and removed."""
+
+import contextlib
+import queue
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import yaml
+
+from slurmlab.archives import archive
+from slurmlab.clients.description import Client
+from slurmlab.clients.hearing import TROUBLE, Hearing
+from slurmlab.clients.overview import Overview
+from slurmlab.clients.process import FOLDER
+from slurmlab.clients.situations.model import Ground, Situation
+from slurmlab.clients.trees import read_tree
+from slurmlab.clients.trial import Trial
+from slurmlab.errors import LabError
+from slurmlab.inputs import shapes, textyaml
+from slurmlab.inputs.variables import Variables
+from slurmlab.lab.claims import Claim, helper_name
+from slurmlab.lab.cluster import Lab
+from slurmlab.paths import ROOT
+from slurmlab.playbooks import play
+from slurmlab.scenarios.scenario import DESCRIPTION_FILE
+
+CLUSTER = ROOT / "roles" / "client" / "cluster"
+LANES = 10
+
+
+class Venue:
+    def __init__(
+        self, ground: Ground, situations: list[Situation], client: Client, variables: Variables
+    ) -> None:
+        self.situations = situations
+        self.name = helper_name(variables.name, ground.name)
+        self._ground = ground
+        self._client = client
+        self._variables = variables
+        most = (variables.parallel or LANES) if ground.side_by_side else 1
+        self._lanes = min(most, len(situations))
+        self._users = {it.name: f"user{number}" for number, it in enumerate(situations, 1)}
+        self._free: queue.SimpleQueue[str] = queue.SimpleQueue()
+        self._overview: Overview
+        self._trouble = ""
+
+    @contextlib.contextmanager
+    def running(self, claim: Claim) -> Iterator[None]:
+        claim.start_afresh()
+        try:
+            self._start()
+            with Lab(self.name) as lab:
+                files = archive(read_tree(self._client.folder))
+                unpack = f"mkdir -p {FOLDER} && tar -xm -C {FOLDER}"
+                lab.shell("login").must(unpack, files, timeout=600)
+                self._overview = Overview(lab.shell("login"))
+                for node in lab.nodes:
+                    self._free.put(node)
+                yield
+        finally:
+            if self._variables.keep:
+                claim.keep()
+            else:
+                claim.remove()
+
+    def _start(self) -> None:
+        description = shapes.mapping(textyaml.load(CLUSTER / DESCRIPTION_FILE), "the kit")
+        description["slurm_conf"] |= self._ground.slurm_conf
+        description["users"] = {user: {} for user in self._users.values()}
+        passed_on = ("lab_slurm", "lab_base", "lab_client")
+        variables = {key: it for key, it in self._variables.given.items() if key in passed_on}
+        with tempfile.TemporaryDirectory(prefix="slurmlab-") as scratch:
+            folder = Path(shutil.copytree(CLUSTER, Path(scratch, self._ground.name)))
+            (folder / DESCRIPTION_FILE).write_text(yaml.safe_dump(description), encoding="utf-8")
+            variables |= {
+                "lab_name": self.name,
+                "lab_scenario": folder,
+                "lab_nodes": self._lanes,
+                "lab_slurm_conf": self._variables.slurm_conf,
+            }
+            play("up", variables)
+
+    def hear(self, situation: Situation, asks_slurm: bool) -> Hearing:
+        if self._trouble:
+            raise LabError(self._trouble)
+        node = self._free.get()
+        try:
+            with Lab(self.name) as lab:
+                user = self._users[situation.name]
+                trial = Trial(self._client, lab, self._overview, user, node, asks_slurm)
+                hearing = Hearing(situation, trial)
+                hearing.hold()
+                try:
+                    hearing.clean_up()
+                except TROUBLE as error:
+                    self._trouble = f"the lab broke: {error}"
+                return hearing
+        finally:
+            self._free.put(node)
+
+    def hear_all(self, situations: list[Situation], hear: Callable[[Situation], None]) -> None:
+        with ThreadPoolExecutor(self._lanes) as pool:
+            list(pool.map(hear, sorted(situations, key=lambda it: not it.is_long)))
