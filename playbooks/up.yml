@@ -17,6 +17,12 @@
       ansible.builtin.import_role:
         name: image
 
+    - name: Make the twin, if there is a site's slurm.conf
+      ansible.builtin.import_role:
+        name: twin
+      vars:
+        twin_image: "{{ image_built.tag }}"
+
     - name: Start the containers
       ansible.builtin.import_role:
         name: cluster

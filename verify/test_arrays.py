@@ -18,6 +18,22 @@ def squeue_rows(slurm, array):
     return slurm.must("squeue", "--noheader", "--format=%i", f"--jobs={array.id}").split()
 
 
+@pytest.mark.portable(needs=("arrays", "accounting"), starts=3)
+def test_throttle_lets_one_task_run_at_a_time(slurm, gate):
+    """The other tasks wait for that very reason, and all of them run in the end."""
+    array = slurm.submit_array("0-2%1", gate.wait)
+
+    array.wait_for_tasks(RUNNING=[0], PENDING=[1, 2])
+
+    def waiting_for():
+        return {it.reason for it in array.watch.records[array.id] if it.state == "PENDING"}
+
+    slurm.wait_until("the throttle was the reason", lambda: waiting_for() == {"JobArrayTaskLimit"})
+    gate.open()
+    array.wait_for_tasks(COMPLETED=range(3))
+    assert array.most_at_once() == 1
+
+
 def test_first_task_done_while_others_run_and_wait(slurm, gate):
     """The array is running although its first row reads COMPLETED, and keeps its throttle."""
     array = slurm.submit_array("0-7%2", gate.wait)

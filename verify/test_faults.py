@@ -7,6 +7,7 @@ NOTICE_SECONDS = 150
 
 
 @pytest.mark.scenario("fault-node")
+@pytest.mark.portable(needs=("two nodes",), on=("lab", "twin"))
 def test_job_of_a_dead_node_is_requeued(slurm, gate, faults):
     """The node goes DOWN, and the job starts over on another."""
     job = slurm.submit(gate.wait, requeue=True)

@@ -51,14 +51,15 @@ def test_munge_credentials_hold_between_hosts(hosts):
         assert decoded.stdout == "hello", f"on {name}: {decoded.stderr}"
 
 
+@pytest.mark.portable(needs=("two nodes",), starts=2)
 def test_step_spans_two_nodes(slurm):
-    """srun starts a task in each of two containers, and both see one home."""
-    job = slurm.submit(
-        'cd "$(mktemp -d -p ~)" && srun sh -c \'touch "$(uname -n)"\' && ls && rm -r "$PWD"',
-        nodes=2,
-        nodelist="n1,n2",
-    )
+    """srun starts a task on each of two nodes, and both write into one shared folder."""
+    job = slurm.submit("mkdir seen && srun sh -c 'touch \"seen/$SLURMD_NODENAME\"'", nodes=2)
 
-    job.wait_for("COMPLETED")
+    nodes = job.wait_for("COMPLETED").nodes
 
-    assert job.output().split() == ["n1", "n2"]
+    def seen():
+        return set(slurm.must("ls", f"{job.folder}/seen").split())
+
+    assert len(nodes) == 2
+    slurm.wait_until("both nodes' files were there", lambda: seen() == set(nodes))

@@ -19,16 +19,17 @@ def submit_preemptor(slurm, script="true", **options):
 
 
 @pytest.mark.scenario("preempt-cancel")
-def test_higher_tier_cancels_lower(slurm, gate):
+@pytest.mark.portable("contests", needs=("accounting",), mode="CANCEL", jobs=2, starts=2)
+def test_higher_tier_cancels_lower(slurm, gate, contest):
     """The victim ends PREEMPTED, even one that could be requeued, and the preemptor runs."""
-    victim = start_victim(slurm, gate.wait, requeue=True)
+    victim = start_victim(slurm, gate.wait, requeue=True, **contest.victim)
 
-    preemptor = submit_preemptor(slurm)
+    preemptor = submit_preemptor(slurm, **contest.preemptor)
 
     victim.wait_for("PREEMPTED", restarts=0)
     preemptor.wait_for("COMPLETED")
     assert [attempt.state for attempt in victim.attempts()] == ["PREEMPTED"]
-    assert [run.node for run in preemptor.runs()] == ["n1"]
+    assert [run.node for run in preemptor.runs()] == [contest.node]
 
 
 @pytest.mark.scenario("preempt-cancel")
@@ -39,8 +40,18 @@ def test_higher_tier_cancels_lower(slurm, gate):
 )
 def test_job_is_not_preempted(slurm, gate, partition, rival_partition):
     """An equal tier preempts nothing, and nothing preempts a partition with PreemptMode=OFF."""
-    victim = start_victim(slurm, gate.wait, partition=partition)
-    rival = submit_preemptor(slurm, partition=rival_partition)
+    assert_not_preempted(slurm, gate, {"partition": partition}, {"partition": rival_partition})
+
+
+@pytest.mark.portable("contests", mode="OFF", on=("twin",))
+def test_partition_is_not_preempted(slurm, gate, contest):
+    """Where tiers or modes do not allow it, the second job waits for the first."""
+    assert_not_preempted(slurm, gate, contest.victim, contest.preemptor)
+
+
+def assert_not_preempted(slurm, gate, options, rival_options):
+    victim = start_victim(slurm, gate.wait, **options)
+    rival = submit_preemptor(slurm, **rival_options)
 
     slurm.let_scheduler_pass()
 
@@ -53,12 +64,13 @@ def test_job_is_not_preempted(slurm, gate, partition, rival_partition):
 
 
 @pytest.mark.scenario("preempt-requeue")
-def test_requeued_victim_finishes_afterwards(slurm, gate, new_gate):
+@pytest.mark.portable("contests", needs=("accounting",), mode="REQUEUE", jobs=2, starts=3)
+def test_requeued_victim_finishes_afterwards(slurm, gate, new_gate, contest):
     """The victim goes back into the queue, and starts over once the preemptor has ended."""
     preemptor_gate = new_gate()
-    victim = start_victim(slurm, gate.wait, requeue=True)
+    victim = start_victim(slurm, gate.wait, requeue=True, **contest.victim)
 
-    preemptor = submit_preemptor(slurm, preemptor_gate.wait)
+    preemptor = submit_preemptor(slurm, preemptor_gate.wait, **contest.preemptor)
 
     victim.wait_for("PENDING", restarts=1)
     preemptor.wait_for_start()
@@ -100,19 +112,24 @@ def test_victim_that_may_not_requeue_is_cancelled(slurm, gate):
 
 
 @pytest.mark.scenario("preempt-suspend")
-def test_suspended_victim_resumes(slurm, hosts, gate, new_gate):
+@pytest.mark.portable("contests", mode="SUSPEND", on=("lab", "twin"))
+def test_suspended_victim_resumes(slurm, hosts, gate, new_gate, contest):
     """The victim's processes are stopped, and then go on from where they were."""
     preemptor_gate = new_gate()
-    every_core = {"exclusive": False, "ntasks": slurm.node("n1").fields["CPUTot"], "mem": 100}
-    victim = start_victim(slurm, f'echo "pid $$"; {gate.wait}', **every_core)
+    node = slurm.node(contest.node).fields
+    # Both jobs must fit into the node's memory.
+    memory = min(100, int(node["RealMemory"]) // 2) or None
+    every_core = {"exclusive": False, "ntasks": node["CPUTot"], "mem": memory}
+    victim = start_victim(slurm, f'echo "pid $$"; {gate.wait}', **every_core, **contest.victim)
     victim.wait_for_output("pid ")
     process_state = f"ps -o stat= -p {victim.output().split()[1]}"
 
-    preemptor = submit_preemptor(slurm, preemptor_gate.wait, **every_core)
+    preemptor = submit_preemptor(slurm, preemptor_gate.wait, **every_core, **contest.preemptor)
 
     victim.wait_for("SUSPENDED", restarts=0)
     preemptor.wait_for_start()
-    victim.wait_until("stop", lambda _: hosts["n1"].check_output(process_state).startswith("T"))
+    host = hosts[node["NodeHostName"]]
+    victim.wait_until("stop", lambda _: host.check_output(process_state).startswith("T"))
     preemptor_gate.open()
     preemptor.wait_for("COMPLETED")
     victim.wait_for("RUNNING")

@@ -26,6 +26,7 @@ def test_pinned_job_retries_on_its_resumed_node(slurm, admin, prolog):
 
 
 @pytest.mark.scenario("requeue-prolog")
+@pytest.mark.portable(needs=("no hold", "two nodes"), on=("lab", "twin"))
 def test_retry_moves_to_another_node(slurm, prolog):
     """A job whose Prolog fails once runs elsewhere, with no admin's help."""
     prolog.fail(attempts=1)
@@ -57,6 +58,7 @@ def test_prolog_failure_ends_a_job_that_may_not_requeue(slurm, prolog, expected)
 
 
 @pytest.mark.scenario("requeue-prolog-held")
+@pytest.mark.portable(needs=("hold", "two nodes"), on=("lab", "twin"))
 def test_prolog_failure_holds_the_job_by_default(slurm, admin, prolog):
     """Without nohold_on_prolog_fail the job is held, and runs once it is released."""
     prolog.fail(attempts=1)
@@ -108,6 +110,7 @@ def test_epilog_failure_drains_the_node_and_spares_the_job(slurm, epilog):
 
 
 @pytest.mark.scenario("requeue-exit")
+@pytest.mark.portable(needs=("requeue", "accounting"), starts=2)
 def test_scontrol_requeue_runs_the_script_again(slurm, gate):
     """The script starts over, knows that it did, and accounting keeps both attempts."""
     job = slurm.submit(gate.wait)
@@ -147,6 +150,7 @@ def test_requeue_exit_hold_waits_for_a_release(slurm):
 
 
 @pytest.mark.scenario("requeue-exit")
+@pytest.mark.portable(needs=("exit 44", "accounting"))
 def test_other_exit_codes_fail_the_job(slurm):
     """An exit code in neither list is an ordinary failure."""
     job = slurm.submit("exit 44")
@@ -154,3 +158,18 @@ def test_other_exit_codes_fail_the_job(slurm):
     assert job.wait_for("FAILED", restarts=0).exit_code == "44:0"
 
     assert [(it.state, it.exit_code) for it in job.attempts()] == [("FAILED", "44:0")]
+
+
+@pytest.mark.scenario("requeue-exit")
+@pytest.mark.portable(needs=("accounting",))
+def test_cancelled_job_stays_cancelled(slurm, gate):
+    """scancel ends a running job for good, and accounting says who did it."""
+    job = slurm.submit(gate.wait)
+    job.wait_for_start()
+
+    job.cancel()
+
+    job.wait_for("CANCELLED", restarts=0)
+    owner = int(slurm.must("id", "-u"))
+    assert [(it.state, it.cancelled_by) for it in job.attempts()] == [("CANCELLED", owner)]
+    assert len(job.runs()) == 1

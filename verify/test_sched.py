@@ -53,17 +53,19 @@ def test_builtin_scheduler_leaves_the_gap_empty(slurm, gate):
 
 
 @pytest.mark.scenario("sched-dependency")
+@pytest.mark.portable(jobs=2, starts=2)
 def test_dependency_waits_for_success(slurm, gate):
     """afterok holds a job back while there is room for it, and frees it afterwards."""
-    first = slurm.submit(gate.wait, "first", mem=100)
-    second = slurm.submit(label="second", dependency=f"afterok:{first.id}", mem=100)
+    first = slurm.submit(gate.wait, "first")
+    second = slurm.submit(label="second", dependency=f"afterok:{first.id}")
     first.wait_for_start()
 
     slurm.let_scheduler_pass()
 
     second.wait_for("PENDING", reason="Dependency")
     gate.open()
-    wait_for_all(first, second)
+    first_end, second_end = wait_for_all(first, second)
+    assert second_end.time("StartTime") >= first_end.time("EndTime")
 
 
 @pytest.mark.scenario("sched-dependency")

@@ -1,54 +1,15 @@
 """Runs the checks with pytest, and shows each one's outcome as it comes."""
 
-import json
-import os
-import re
 from typing import Any
 
 from slurmlab.action import LabAction
-from slurmlab.errors import LabError
+from slurmlab.checking.launch import require_result, run_pytest
 from slurmlab.inputs.variables import Variables
-from slurmlab.processes import python_module, stream
-from slurmlab.results.folder import UNFINISHED
-from slurmlab.results.model import Result
-
-PROGRESS = re.compile(r" (PASSED|FAILED|INCONCLUSIVE|SKIPPED|XFAIL|XPASS)\b.*\[ *\d+/\d+\]$")
 
 
 class ActionModule(LabAction):
     def perform(self, variables: Variables, **arguments: Any) -> dict[str, Any]:
-        output: list[str] = []
-
-        def on_line(line: str) -> None:
-            output.append(line)
-            if PROGRESS.search(line) or self._display.verbosity:
-                self.say(line)
-
-        # Options meant for a user's other tests could leave checks out unnoticed.
-        environment = {"PYTEST_ADDOPTS": "", "PYTHONUNBUFFERED": "1", "COLUMNS": "110"}
-        stream([*python_module("pytest"), *_options(variables)], on_line, environment)
-        if Result.load(variables.report_dir).stopped == UNFINISHED:
-            raise LabError("\n".join(["pytest gave no result:", *output[-20:]]))
+        _, output = run_pytest(variables, self.say)
+        self._display.v("\n".join(output))
+        require_result(variables, output)
         return {}
-
-
-def _options(variables: Variables) -> list[str]:
-    lab_options = {
-        "name": variables.name,
-        "report-dir": variables.report_dir,
-        "slurm": "" if variables.slurm.is_default else variables.slurm,
-        "base": variables.base,
-        "nodes": variables.nodes,
-        "expect": variables.expect,
-        "scenarios": ",".join(variables.scenarios),
-        "slurm-conf": variables.slurm_conf and json.dumps(variables.slurm_conf, ensure_ascii=False),
-    }
-    files = [str(check).partition("::")[0] for check in variables.checks]
-    return [
-        *map(str, variables.checks),
-        *(f"--lab-{name}={value}" for name, value in lab_options.items() if value),
-        f"--rootdir={os.path.commonpath([os.path.dirname(file) for file in files])}",  # noqa: PTH120
-        *("-v", "--color=no", "-p", "no:cacheprovider"),
-        *("-o", "addopts=", "-o", "console_output_style=count"),
-        *variables.pytest_args,
-    ]

@@ -11,6 +11,8 @@ from slurmlab.releases import Release
 from slurmlab.scenarios import catalog
 from slurmlab.scenarios.plan import make_plan
 from slurmlab.scenarios.scenario import read_scenario
+from slurmlab.twins.draft import make_draft
+from slurmlab.twins.folder import unedited_record
 
 
 class ActionModule(LabAction):
@@ -24,6 +26,10 @@ class ActionModule(LabAction):
         }:
             read_client(variables.client, SITUATIONS)
             select(variables.situations)
+        if variables.is_twin:
+            make_draft(variables)
+            unedited_record(variables.twin_folder)
+            return {"name": variables.name, "keep": variables.keep}
         # Any release will do: what depends on it can only be told in the lab.
         release = Release.parse(known_versions()[-1])
         folders = list(catalog.select(variables.scenarios).values())

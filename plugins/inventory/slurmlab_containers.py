@@ -5,6 +5,7 @@ from typing import Any
 from ansible.plugins.inventory import BaseInventoryPlugin
 from ansible.utils.vars import load_extra_vars
 
+from slurmlab.action import LAB_CONNECTION
 from slurmlab.errors import LabError
 from slurmlab.inputs.variables import Variables
 from slurmlab.lab.cluster import Lab
@@ -23,7 +24,7 @@ class InventoryModule(BaseInventoryPlugin):
     def parse(self, inventory: Any, loader: Any, path: Any, cache: bool = True) -> None:
         super().parse(inventory, loader, path, cache)
         inventory.add_group("lab")
-        inventory.set_variable("lab", "ansible_connection", "community.docker.docker")
+        inventory.set_variable("lab", "ansible_connection", LAB_CONNECTION)
         inventory.set_variable("lab", "ansible_python_interpreter", "/usr/bin/python3")
         for role in BY_ROLE:
             inventory.add_child("lab", inventory.add_group(role))

@@ -18,6 +18,7 @@ PLAYBOOKS = {
     "run": ("lab", "build, start, run the checks, report, and remove the lab"),
     "matrix": ("matrix", "run several Slurm versions and compare them"),
     "client": ("client", "judge the Slurm client described in the folder lab_client"),
+    "accept": ("accept", "accept the real site in the inventory given with -i"),
     "up": ("up", "start a lab and leave it running"),
     "scenario": ("scenario", "switch a running lab to lab_scenario"),
     "down": ("down", "remove a lab"),

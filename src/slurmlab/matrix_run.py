@@ -12,7 +12,7 @@ from slurmlab.inputs.variables import Variables
 from slurmlab.lab import locks
 from slurmlab.lab.claims import Claim, helper_name
 from slurmlab.lab.engine import NoEngine, engine
-from slurmlab.processes import Say
+from slurmlab.processes import PROGRESS, Say
 from slurmlab.releases import Release
 from slurmlab.results.folder import UNFINISHED, ReportFolder
 from slurmlab.results.matrix import Matrix
@@ -20,7 +20,7 @@ from slurmlab.results.model import Result
 from slurmlab.results.pages import matrix_page
 from slurmlab.results.summary import summarise
 
-WORTH_SHOWING = re.compile(r"\[ *\d+/\d+\]$|^(Bootstrapping|Building|Pulling|Debian|Waiting) ")
+SLOW_STEP = re.compile(r"^(Bootstrapping|Building|Pulling|Debian|Waiting) ")
 NOT_PASSED_ON = ("lab_parallel", "lab_slurm_conf")
 
 
@@ -74,7 +74,7 @@ class MatrixRun:
         }
 
         def on_line(line: str) -> None:
-            if WORTH_SHOWING.search(line):
+            if PROGRESS.search(line) or SLOW_STEP.search(line):
                 say(f"{label}  {line}")
 
         try:

@@ -12,6 +12,8 @@ from slurmlab.errors import LabError
 
 Say = Callable[[str], None]
 SECONDS_BETWEEN_SIGNS_OF_LIFE = 10
+# A line that gives one check's outcome.
+PROGRESS = re.compile(r" (PASSED|FAILED|INCONCLUSIVE|SKIPPED|XFAIL|XPASS)\b.*\[ *\d+/\d+\]$")
 
 
 def stream(argv: Sequence[str], on_line: Say, env: Mapping[str, str] | None = None) -> int:

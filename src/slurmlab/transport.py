@@ -80,15 +80,18 @@ class Shell:
             with contextlib.suppress(BrokenPipeError), process:
                 pass
 
+    def _open(self) -> None:
+        pipe = subprocess.PIPE
+        # In a session of its own, it survives Ctrl-C and can still clean up.
+        self._process = subprocess.Popen(
+            self._opener, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+        )
+
     def _exchange(self, script: str, stdin: bytes, timeout: float) -> tuple[int, bytes, bytes]:
         if self._process and self._process.poll() is not None:
             self.close()
         if not self._process:
-            pipe = subprocess.PIPE
-            # In a session of its own, it survives Ctrl-C and can still clean up.
-            self._process = subprocess.Popen(
-                self._opener, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
-            )
+            self._open()
         mark = secrets.token_hex(12)
         run = f"timeout -k 2 {timeout:.1f} sh -c {shlex.quote(script)}"
         feed = f"printf %s {base64.b64encode(stdin).decode()} | base64 -d"

@@ -2,10 +2,13 @@
 
 import contextlib
 import secrets
+from collections.abc import Iterator
 
+from slurmlab.checking import evidence
 from slurmlab.checking.expectations import Expectations
 from slurmlab.checking.observations import Observed, normalise, observed_jobs
-from slurmlab.controls.faults import Faults
+from slurmlab.checking.places import Contest, Place
+from slurmlab.controls.faults import Faults, ImpatientFaults
 from slurmlab.controls.gates import Gate
 from slurmlab.controls.hooks import HOOKS, Hook
 from slurmlab.controls.logs import ControllerLog
@@ -13,15 +16,22 @@ from slurmlab.errors import Contradiction, LabError
 from slurmlab.lab import daemons
 from slurmlab.lab.cluster import Lab
 from slurmlab.releases import Release
+from slurmlab.results.model import Check
 from slurmlab.slurm.client import Slurm
 from slurmlab.slurm.commands import Commands
 from slurmlab.slurm.records import NodeRecord
 from slurmlab.slurm.watch import WAIT_SECONDS, Watch
 
+# A twin keeps its site's timers, and by default a scheduler rests for a minute.
+TWIN_PATIENCE = 120
+
 
 class Bench:
-    def __init__(self, lab: Lab, release: Release) -> None:
+    def __init__(self, lab: Lab, release: Release, place: Place | None = None) -> None:
+        """A `place` is on a twin."""
         self.lab = lab
+        self.details: dict[str, str] = {}
+        self._place = place
         self.expected = Expectations(release)
         self._nodes = lab.nodes
         self._root = lab.shell("login")
@@ -33,20 +43,28 @@ class Bench:
         self._observed: Observed = {}
         log = ControllerLog(lab.shell("ctl"))
         self.watch = Watch(Commands(self._root), self.require_health, log.requeued_victims)
+        if place:
+            self.watch.patience = TWIN_PATIENCE
 
     def prepare(self) -> bool:
         """Returns whether the cluster is as a check may expect: nothing queued, all idle."""
         self._root.must(f"rm -rf {HOOKS} && install -d -m 1777 {self._folder}")
         is_busy = any(not job.is_final for job in self.watch.observer.job_records())
         # A controller that starts while a node has no address hides that node.
-        usable = {node.name for node in self._look_at_nodes() if not (node.drained or node.down)}
-        return not is_busy and usable == set(self._nodes)
+        usable = (node for node in self._look_at_nodes() if not (node.drained or node.down))
+        return not is_busy and {it.fields["NodeHostName"] for it in usable} == set(self._nodes)
 
     def _look_at_nodes(self) -> list[NodeRecord]:
         return list(self.watch.look_at_nodes().values())
 
     def slurm(self, user: str) -> Slurm:
-        return Slurm(self.lab.shell("login", user), self.watch, self._folder)
+        options = self._place.options if self._place else {}
+        user = self._place.user if self._place and user == "alice" else user
+        return Slurm(self.lab.shell("login", user), self.watch, self._folder, options)
+
+    @property
+    def contest(self) -> Contest:
+        return self._place.subject if self._place else Contest("n1")
 
     def gate(self) -> Gate:
         return Gate(self._root, self.watch.history, self._folder)
@@ -55,7 +73,9 @@ class Bench:
         return Hook(key, self._root, self.watch)
 
     def faults(self) -> Faults:
-        return Faults(self.lab, self.watch, self._undo, self._excused)
+        return (ImpatientFaults if self._place else Faults)(
+            self.lab, self.watch, self._undo, self._excused
+        )
 
     def observe(self, name: str, value: object) -> None:
         """Lists are compared as sets, for the keys of a record or the like."""
@@ -65,7 +85,17 @@ class Bench:
         else:
             self._observed[name] = normalise(str(value), ids)
 
-    def observations(self) -> Observed:
+    def account_for(self, check: Check) -> None:
+        check.details = self.details
+        check.defects = self.expected.defects if check.outcome == "passed" else []
+        if check.outcome in ("passed", "failed"):
+            with contextlib.suppress(LabError):
+                check.observed = self._observations()
+
+    def evidence(self) -> Iterator[tuple[str, bytes]]:
+        return evidence.gather(self.lab)
+
+    def _observations(self) -> Observed:
         with contextlib.suppress(LabError, Contradiction):
             self.watch.look()
         outputs = {

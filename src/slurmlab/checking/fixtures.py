@@ -6,6 +6,7 @@ that has slurmlab installed.
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
@@ -16,39 +17,67 @@ if TYPE_CHECKING:
     from slurmlab.checking.cluster import SlurmLab
     from slurmlab.checking.expectations import Expectations
     from slurmlab.checking.hosts import Hosts
+    from slurmlab.checking.places import Contest, Place
     from slurmlab.checking.session import LabSession
     from slurmlab.controls.faults import Faults
     from slurmlab.controls.gates import Gate
     from slurmlab.controls.hooks import Hook
     from slurmlab.controls.logs import ControllerLog
     from slurmlab.scenarios.scenario import Scenario
+    from slurmlab.sites.bench import SiteBench
+    from slurmlab.sites.session import SiteSession
     from slurmlab.slurm.client import Slurm
 
-SESSION: pytest.StashKey[LabSession] = pytest.StashKey()
-BENCH: pytest.StashKey[Bench] = pytest.StashKey()
+SESSION: pytest.StashKey[LabSession | SiteSession] = pytest.StashKey()
+BENCH: pytest.StashKey[Bench | SiteBench] = pytest.StashKey()
 
 
-def session_of(config: pytest.Config) -> LabSession:
+def session_of(config: pytest.Config) -> LabSession | SiteSession:
     from slurmlab.checking.plugin import variables_of
     from slurmlab.checking.session import LabSession
+    from slurmlab.sites.inventory import SITE_VARIABLE
+    from slurmlab.sites.session import SiteSession
 
     if SESSION not in config.stash:
-        config.stash[SESSION] = LabSession(variables_of(config))
+        kind = SiteSession if SITE_VARIABLE in os.environ else LabSession
+        config.stash[SESSION] = kind(variables_of(config))
         config.add_cleanup(config.stash[SESSION].close)
     return config.stash[SESSION]
 
 
 @pytest.fixture
-def scenario(request: pytest.FixtureRequest) -> Scenario:
-    """The scenario that this check runs in."""
+def lab_scenario(request: pytest.FixtureRequest) -> Scenario:
     from slurmlab.checking.selection import folder_of
+    from slurmlab.scenarios import catalog
     from slurmlab.scenarios.scenario import read_scenario
 
-    return read_scenario(folder_of(request.node, session_of(request.config).variables))
+    session = session_of(request.config)
+    is_site = session.kind == "site"
+    return read_scenario(
+        catalog.find("plain") if is_site else folder_of(request.node, session.variables)
+    )
 
 
 @pytest.fixture
-def lab_bench(request: pytest.FixtureRequest) -> Iterator[Bench]:
+def scenario(lab_scenario: Scenario) -> Scenario:
+    """The scenario that this check runs in."""
+    return lab_scenario
+
+
+@pytest.fixture
+def lab_place(request: pytest.FixtureRequest) -> Place | None:
+    """The partition, target, policy or promise that a portable check is run for."""
+    return getattr(request, "param", None)
+
+
+@pytest.fixture
+def contest(lab_bench: Bench) -> Contest:
+    """A node, and the options of two jobs of which the second may preempt the first there."""
+    return lab_bench.contest
+
+
+@pytest.fixture
+def lab_bench(request: pytest.FixtureRequest) -> Iterator[Bench | SiteBench]:
     """A clean cluster in the check's scenario. The other fixtures are views of it."""
     with session_of(request.config).bench(request) as bench:
         request.node.stash[BENCH] = bench
@@ -58,8 +87,6 @@ def lab_bench(request: pytest.FixtureRequest) -> Iterator[Bench]:
 @pytest.fixture
 def slurm_lab(lab_bench: Bench, monkeypatch: pytest.MonkeyPatch) -> SlurmLab:
     """A running cluster for a tool's own tests, with its commands first on PATH."""
-    import os
-
     from slurmlab.checking.cluster import SlurmLab
 
     cluster = SlurmLab(lab_bench)

@@ -36,6 +36,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "scenario(*names): the scenarios that a check runs in")
+    config.addinivalue_line("markers", "portable(over, needs): it runs on twins and sites too")
     if config.getoption("lab_report_dir"):
         give_verdict(config)
 
@@ -73,11 +74,7 @@ def variables_of(config: pytest.Config) -> "Variables":
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
-    marker = metafunc.definition.get_closest_marker("scenario")
-    if marker and (len(marker.args) > 1 or "*" in "".join(map(str, marker.args))):
-        from slurmlab.checking.selection import expand
+    if any(map(metafunc.definition.get_closest_marker, ("scenario", "portable"))):
+        from slurmlab.checking.selection import multiply
 
-        if "scenario" not in metafunc.fixturenames:
-            metafunc.fixturenames.append("scenario")
-        names = expand(marker.args, variables_of(metafunc.config))
-        metafunc.parametrize("scenario", names, indirect=True)
+        multiply(metafunc)

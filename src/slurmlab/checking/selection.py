@@ -7,9 +7,35 @@ from pathlib import Path
 
 import pytest
 
+from slurmlab.checking.fixtures import session_of
+from slurmlab.checking.places import place_of, portable_of
 from slurmlab.errors import InputError
 from slurmlab.inputs.variables import Variables
 from slurmlab.scenarios import catalog
+
+
+def multiply(metafunc: pytest.Metafunc) -> None:
+    """Makes a test for each scenario that a check names, and each place that it can go to."""
+    marker = metafunc.definition.get_closest_marker("scenario")
+    portable = portable_of(metafunc.definition)
+    is_many = bool(marker and (len(marker.args) > 1 or "*" in "".join(map(str, marker.args))))
+    if not is_many and not portable:
+        return
+    session = session_of(metafunc.config)
+    places = session.places(portable) if portable else []
+    in_labs = not portable or ("lab" in portable.on and not (places and session.kind == "site"))
+    cases = []
+    if marker and is_many and in_labs:
+        names = expand(marker.args, session.variables)
+        twins = {Path(place.scenario).name for place in places}
+        cases = [pytest.param(it, None, id=it) for it in names if it not in twins]
+    elif places and in_labs:
+        cases = [pytest.param(marker.args[0] if marker else "plain", None, id=pytest.HIDDEN_PARAM)]
+    cases += [pytest.param(it.scenario, it, id=it.name or pytest.HIDDEN_PARAM) for it in places]
+    if cases:
+        arguments = ["lab_scenario", "lab_place"]
+        metafunc.fixturenames.extend(it for it in arguments if it not in metafunc.fixturenames)
+        metafunc.parametrize(arguments, cases, indirect=True)
 
 
 def expand(patterns: Sequence[str], variables: Variables) -> list[str]:
@@ -26,8 +52,8 @@ def expand(patterns: Sequence[str], variables: Variables) -> list[str]:
 def reference_of(item: pytest.Item) -> str:
     """The scenario as the check names it."""
     callspec = getattr(item, "callspec", None)
-    if callspec and "scenario" in callspec.params:
-        return str(callspec.params["scenario"])
+    if callspec and (names := {"lab_scenario", "scenario"} & callspec.params.keys()):
+        return str(callspec.params[min(names)])
     marker = item.get_closest_marker("scenario")
     return str(marker.args[0]) if marker else "plain"
 
@@ -52,6 +78,9 @@ def arrange(config: pytest.Config, items: list[pytest.Item], variables: Variable
     groups: dict[str, list[pytest.Item]] = {}
     left_out = []
     for item in items:
+        portable = portable_of(item)
+        if portable and "lab" not in portable.on and not place_of(item):
+            continue
         if chosen and name_of(item) not in chosen:
             left_out.append(item)
         else:

@@ -4,13 +4,16 @@ import contextlib
 import json
 import os
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 
 import pytest
 
 from slurmlab.checking.bench import Bench
+from slurmlab.checking.places import Place, Portable, place_of, portable_of, require_needs
+from slurmlab.checking.rerun import rerun_command
 from slurmlab.checking.selection import folder_of
-from slurmlab.errors import LabError
+from slurmlab.errors import InputError, LabError
 from slurmlab.images.build import Recipe, label_of
 from slurmlab.images.sources import known_versions
 from slurmlab.inputs.variables import Variables
@@ -19,10 +22,19 @@ from slurmlab.lab.claims import Claim
 from slurmlab.lab.cluster import Lab
 from slurmlab.playbooks import play
 from slurmlab.releases import Release, release_data
+from slurmlab.results.model import Result
+from slurmlab.scenarios import catalog
 from slurmlab.scenarios.scenario import Scenario, read_scenario
+from slurmlab.slurm.commands import Commands
+from slurmlab.slurm.facts import Facts
+from slurmlab.twins import placing
+from slurmlab.twins.record import Twin, twins_among
 
 
 class LabSession:
+    kind = "lab"
+    only_plans = False
+
     def __init__(self, variables: Variables) -> None:
         self.variables = variables
         self.lab = Lab(variables.name)
@@ -83,7 +95,29 @@ class LabSession:
         self.version = self.lab.version
         self.image = {"tag": image, "digest": self.lab.member("ctl").image_id}
 
-    def variables_for_a_rerun(self) -> dict[str, object]:
+    def places(self, portable: Portable) -> list[Place]:
+        return [place for twin in self._twins for place in placing.places(twin, portable)]
+
+    @cached_property
+    def _twins(self) -> list[Twin]:
+        try:
+            return twins_among(catalog.select(self.variables.scenarios).values())
+        except InputError as error:
+            raise pytest.UsageError(str(error)) from None
+
+    def arrange(self, items: list[pytest.Item]) -> None:
+        """Any order will do."""
+
+    def describe(self, result: Result) -> None:
+        result.slurm, result.image, result.slurm_conf = self.version, self.image, self.overlay
+        result.expect = str(self.variables.expect or "")
+        for twin in self._twins[:1]:
+            result.twin = twin.for_a_result()
+
+    def rerun(self, item: pytest.Item) -> str:
+        return rerun_command(item, self._variables_for_a_rerun())
+
+    def _variables_for_a_rerun(self) -> dict[str, object]:
         """What gives this cluster again, also where it was up.yml that chose it."""
         given = dict(self.variables.given)
         given.pop("lab_keep", None)
@@ -140,19 +174,26 @@ class LabSession:
 
     @contextlib.contextmanager
     def bench(self, request: pytest.FixtureRequest) -> Iterator[Bench]:
+        portable, place = portable_of(request.node), place_of(request.node)
+        if place and place.skip:
+            pytest.skip(place.skip)
         scenario = read_scenario(folder_of(request.node, self.variables))
         if not self.version and any("slurm_lab" in _fixtures(it) for it in request.session.items):
             self._mounts.append(_temporary_root(request))
         self.open()
         self._require_plugins(scenario)
         self.enter(scenario.folder)
-        bench = Bench(self.lab, self.release)
+        if portable and place:
+            require_needs(portable, place, Facts(Commands(self.lab.shell("login"))))
+        bench = Bench(self.lab, self.release, place)
         if not bench.prepare():
             self.spoil()
             self.enter(scenario.folder)
-            bench = Bench(self.lab, self.release)
+            bench = Bench(self.lab, self.release, place)
             if not bench.prepare():
                 raise LabError(f"{scenario.source}: a node is out of service from the start")
+        if place and place.options and place.user == "alice":
+            _require_a_way_in(bench, scenario)
         yield bench
         try:
             bench.clean_up()
@@ -177,3 +218,13 @@ def _temporary_root(request: pytest.FixtureRequest) -> Path:
     """Where every tmp_path is, also in later runs on a lab that is kept."""
     base: Path = request.getfixturevalue("tmp_path_factory").getbasetemp()
     return next((it for it in base.parents if it.name.startswith("pytest-of-")), base)
+
+
+def _require_a_way_in(bench: Bench, twin: Scenario) -> None:
+    """A site's own rules may ask more of a job than the twin could guess."""
+    has_rules = twin.accounting.qos or any(name.endswith(".lua") for name in twin.files)
+    if has_rules and not (done := bench.slurm("alice").dry_run()).ok:
+        raise LabError(
+            f"the site's rules refuse a plain job here: {done.output}\nGive its options with "
+            "lab_site_job, or as a target in lab_site_inventory."
+        )

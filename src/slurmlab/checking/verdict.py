@@ -10,15 +10,16 @@ from typing import Any
 
 import pytest
 
-from slurmlab.checking import evidence, selection
+from slurmlab.checking import selection
 from slurmlab.checking.fixtures import BENCH, session_of
 from slurmlab.checking.outcomes import judge
 from slurmlab.checking.plugin import unchecked_variables
-from slurmlab.checking.rerun import check_id, rerun_command
-from slurmlab.errors import LabError, Refused
+from slurmlab.checking.rerun import check_id
+from slurmlab.errors import Contradiction, LabError, Refused
 from slurmlab.results.folder import ReportFolder
 from slurmlab.results.model import Check, Outcome, Result
 from slurmlab.results.summary import summarise
+from slurmlab.sites.session import SiteSession
 
 NOT_RUN = "the run ended before this check did"
 # Of a check's set-up, body and clean-up, the worst counts.
@@ -41,7 +42,7 @@ class Verdict:
         self._is_open = False
 
     def _open(self) -> None:
-        if self._is_open or _only_lists(self._config):
+        if self._is_open or _only_lists(self._config) or self._session.only_plans:
             return
         try:
             self._session.claim()
@@ -71,12 +72,18 @@ class Verdict:
         # pytest may find verify/conftest.py only while collecting, after the session's start.
         self._open()
         selection.arrange(self._config, items, self._session.variables)
+        self._session.arrange(items)
         for item in items:
             fixtures = getattr(item, "fixturenames", [])
             if "lab_bench" not in fixtures:
                 fixtures.insert(0, "lab_bench")
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
+        if isinstance(self._session, SiteSession) and self._session.only_plans:
+            try:
+                pytest.exit(self._session.plan(session.items), returncode=0)
+            except (LabError, Contradiction) as error:
+                pytest.exit(str(error), returncode=1)
         for item in session.items:
             scenario = selection.name_of(item)
             check = Check(check_id(item), scenario, "inconclusive", NOT_RUN)
@@ -118,20 +125,18 @@ class Verdict:
         return report
 
     def _add_what_was_seen(self, item: pytest.Item, check: Check) -> None:
-        check.rerun = rerun_command(item, self._session.variables_for_a_rerun())
+        check.rerun = self._session.rerun(item)
         bench = item.stash.get(BENCH, None)
         if bench:
-            check.defects = bench.expected.defects if check.outcome == "passed" else []
-            if check.outcome in ("passed", "failed"):
-                with contextlib.suppress(LabError):
-                    check.observed = bench.observations()
+            bench.account_for(check)
             check.timeline = [dataclasses.asdict(event) for event in bench.watch.history.events]
         if check.outcome in ("passed", "skipped") or not bench:
             return
         check.reason += f"\n{bench.watch.history.text()}"
-        check.evidence = self._folder.evidence_name(re.sub(r"[^\w.-]+", "-", item.name)[:100])
+        folder = self._folder.evidence_name(re.sub(r"[^\w.-]+", "-", item.name)[:100])
         check.evidence_files = []
-        for name, content in evidence.gather(bench.lab):
+        for name, content in bench.evidence():
+            check.evidence = folder
             self._folder.write(f"{check.evidence}/{name}", content)
             check.evidence_files.append(name)
 
@@ -145,14 +150,10 @@ class Verdict:
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
         if not self._is_open:
             return
-        variables = self._session.variables
-        self._result.slurm = self._session.version
-        self._result.image = self._session.image
-        self._result.expect = str(variables.expect or "")
-        self._result.slurm_conf = self._session.overlay
         self._result.checks = list(self._checks.values())
         if exitstatus not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
             self._result.stopped = f"pytest ended with: {_explain(exitstatus)}"
+        self._session.describe(self._result)
         self._folder.finish(self._result)
         if self._result.verdict != "passed" and exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED

@@ -26,18 +26,22 @@ class Faults:
 
     def kill_node(self, node: str) -> Callable[[], None]:
         """As if it lost power: its daemons and jobs get no warning."""
-        container = self._compute(node)
+        return self._kill(node)
+
+    def _kill(self, node: str) -> Callable[[], None]:
+        host = self._host_of(node)
+        container = self._lab.member(host).id
 
         def revive() -> None:
             engine().api.start(container)
             self._lab.refresh()
-            daemons.await_boot(self._lab, [node])
-            switch.start_nodes(self._lab, [node])
+            daemons.await_boot(self._lab, [host])
+            switch.start_nodes(self._lab, [host])
 
-        heal = self._begin(f"{node} killed", node, revive)
+        heal = self._begin(f"{node} killed", host, revive)
         engine().api.kill(container)
         engine().api.wait(container)
-        self._lab.shell(node).close()
+        self._lab.shell(host).close()
         return heal
 
     def fail_node(self, node: str) -> Callable[[], None]:
@@ -47,13 +51,13 @@ class Faults:
         once = self._undo.enter_context(contextlib.ExitStack())
         # It may have returned to service by itself.
         once.callback(admin.run, [*update, "State=RESUME"])
-        once.callback(self.kill_node(node))
+        once.callback(self._kill(node))
         admin.must([*update, "State=DOWN", "Reason=Not responding"])
         return once.close
 
     def cut_off(self, node: str) -> Callable[[], None]:
         """Its daemons and jobs go on, with no network. The shared volumes stay."""
-        container = self._compute(node)
+        container = self._lab.member(self._host_of(node)).id
         heal = self._begin(f"{node} cut off", "", lambda: containers.reconnect(self._lab))
         engine().api.disconnect_container_from_network(container, self._lab.network)
         return heal
@@ -91,10 +95,13 @@ class Faults:
             raise LabError("could not lock the accounting database")
         return heal
 
-    def _compute(self, node: str) -> str:
-        if node not in self._lab.nodes:
+    def _host_of(self, node: str) -> str:
+        """A twin's nodes have other names than their containers."""
+        record = self._watch.nodes.get(node)
+        host = record.fields["NodeHostName"] if record else node
+        if host not in self._lab.nodes:
             raise LabError(f"{node} is not a compute node of the lab {self._lab.name}")
-        return self._lab.member(node).id
+        return host
 
     def _begin(self, what: str, excuse: str, repair: Callable[[], object]) -> Callable[[], None]:
         """Sets up the healing before the harm is done."""
@@ -109,3 +116,10 @@ class Faults:
         self._excused.add(excuse)
         self._watch.history.mark("fault", what)
         return once.close
+
+
+class ImpatientFaults(Faults):
+    """For a twin, whose SlurmdTimeout is its site's: minutes, as a rule."""
+
+    def kill_node(self, node: str) -> Callable[[], None]:
+        return self.fail_node(node)

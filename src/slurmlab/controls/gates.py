@@ -9,7 +9,8 @@ from slurmlab.transport import Shell
 
 
 class Gate:
-    def __init__(self, shell: Shell, history: History, folder: str) -> None:
+    def __init__(self, shell: Shell, history: History, folder: str, pause: float = 0.1) -> None:
+        self._pause = pause
         self._shell = shell
         self._history = history
         self._latch = shlex.quote(f"{folder}{GATE_FILE}{secrets.token_hex(4)}")
@@ -19,7 +20,7 @@ class Gate:
         """A line of bash that returns once the gate is open."""
         is_open = f'[ -e {self._latch} ] || [ -e {self._latch}-"${{SLURM_ARRAY_TASK_ID-}}" ]'
         # Reading from a silent pipe pauses without a process, which matters for 64 tasks.
-        return f"until {is_open}; do read -rt 0.1 -u 9 || :; done 9<> <(:)"
+        return f"until {is_open}; do read -rt {self._pause} -u 9 || :; done 9<> <(:)"
 
     def open(self, *tasks: int) -> None:
         """Opens it for good: for everyone, or for these tasks of an array."""

@@ -4,9 +4,9 @@ fixed:
   SlurmctldHost: ctl
   SlurmUser: slurm
   StateSaveLocation: /var/lib/slurm/slurmctld
-  SlurmdSpoolDir: /var/lib/slurm/slurmd-%n
+  SlurmdSpoolDir: /var/lib/slurm/slurmd-%h
   SlurmctldLogFile: /var/log/slurm/slurmctld-ctl.log
-  SlurmdLogFile: /var/log/slurm/slurmd-%n.log
+  SlurmdLogFile: /var/log/slurm/slurmd-%h.log
   SlurmctldPidFile: /run/slurm/slurmctld.pid
   SlurmdPidFile: /run/slurm/slurmd.pid
   AccountingStorageHost: db

@@ -43,6 +43,13 @@ def texts(value: object, where: str) -> list[str]:
     return [word for item in items if (word := text(item, where).strip())]
 
 
+def versions(value: object, where: str) -> list[str]:
+    """YAML reads an unquoted 22.05 as a number."""
+    items = value if isinstance(value, list) else [value]
+    spelt = [f"{it:.2f}" if isinstance(it, float) else it for it in items]
+    return [version for it in spelt for version in texts(it, where)]
+
+
 def count(value: object, lowest: int, highest: int, where: str) -> int:
     digits = str(value).strip()
     if not re.fullmatch(r"[0-9]{1,9}", digits) or not lowest <= int(digits) <= highest:

@@ -6,17 +6,15 @@ from pathlib import Path
 
 from slurmlab.errors import InputError
 
-MAX_FILE_BYTES = 1024 * 1024
 
-
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, mebibytes: int = 1) -> bytes:
     try:
         with path.open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
+            content = file.read(mebibytes * 1024**2 + 1)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    if len(content) > MAX_FILE_BYTES:
-        raise InputError(f"{path}: larger than the limit of 1 MiB")
+    if len(content) > mebibytes * 1024**2:
+        raise InputError(f"{path}: larger than the limit of {mebibytes} MiB")
     return content
 
 

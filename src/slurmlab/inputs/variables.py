@@ -29,6 +29,14 @@ KNOWN = (
     "lab_report_dir",
     "lab_scenario",
     "lab_scenarios",
+    "lab_site_accounts",
+    "lab_site_conf",
+    "lab_site_inventory",
+    "lab_site_job",
+    "lab_site_nodes",
+    "lab_site_programs",
+    "lab_site_qos",
+    "lab_site_user",
     "lab_situations",
     "lab_slurm",
     "lab_slurm_conf",
@@ -41,6 +49,8 @@ MIX_UPS = {
     ("lab", "lab_situations"): "Judge a client with playbooks/client.yml.",
     ("client", "lab_scenario"): "Choose with lab_situations.",
     ("client", "lab_scenarios"): "Choose with lab_situations.",
+    ("client", "lab_site_conf"): "A client is judged on the kit's own cluster.",
+    ("scenario", "lab_site_conf"): "up.yml switches a running lab to a twin.",
     ("up", "lab_scenarios"): "Choose one with lab_scenario.",
     ("scenario", "lab_scenarios"): "Choose one with lab_scenario.",
 }
@@ -55,6 +65,16 @@ class Variables:
 
     def check(self, playbook: str = "") -> None:
         self.check_names(playbook)
+        of_a_twin = {it for it in self.given if it.startswith("lab_site_")}
+        if of_a_twin and not self.is_twin:
+            raise InputError(f"{min(of_a_twin)} has no use without a file in lab_site_conf")
+        for variable in {"lab_client", "lab_nodes", "lab_scenario", "lab_scenarios"} & {
+            *self.given
+        }:
+            if self.is_twin:
+                raise InputError(
+                    f"{variable} has no use with lab_site_conf, which says what the lab is"
+                )
         for variable in self.given:
             is_list = (playbook, variable) == ("matrix", "lab_slurm")
             getattr(self, "slurms" if is_list else variable.removeprefix("lab_"))
@@ -63,6 +83,8 @@ class Variables:
         for variable in self.given:
             if variable not in KNOWN:
                 raise InputError(unknown("variable", variable, KNOWN))
+            if playbook == "accept" and variable not in ("lab_pytest_args", "lab_report_dir"):
+                raise InputError(f"accept.yml does not use {variable}: it starts no lab.")
             if mix_up := MIX_UPS.get((playbook, variable)):
                 raise InputError(f"{playbook}.yml does not use {variable}. {mix_up}")
 
@@ -84,7 +106,7 @@ class Variables:
 
     @property
     def slurm(self) -> Source:
-        first, *others = _versions(self.given.get("lab_slurm"), "lab_slurm") or [""]
+        first, *others = shapes.versions(self.given.get("lab_slurm"), "lab_slurm") or [""]
         if others:
             raise InputError("lab_slurm: only playbooks/matrix.yml takes several versions")
         return parse_source(first)
@@ -92,7 +114,7 @@ class Variables:
     @property
     def slurms(self) -> dict[str, Source]:
         """For the matrix, by the name of each one's report folder."""
-        versions = _versions(self.given.get("lab_slurm"), "lab_slurm") or [
+        versions = shapes.versions(self.given.get("lab_slurm"), "lab_slurm") or [
             *known_versions()[:-1],
             "",
         ]
@@ -113,7 +135,7 @@ class Variables:
 
     @property
     def expect(self) -> Release | None:
-        version = ",".join(_versions(self.given.get("lab_expect"), "lab_expect"))
+        version = ",".join(shapes.versions(self.given.get("lab_expect"), "lab_expect"))
         try:
             return Release.parse(version) if version else None
         except InputError as error:
@@ -130,11 +152,65 @@ class Variables:
 
     @property
     def scenario(self) -> str:
-        return self._text("lab_scenario", "plain")
+        return str(self.twin_folder) if self.is_twin else self._text("lab_scenario", "plain")
 
     @property
     def scenarios(self) -> list[str]:
+        if self.is_twin:
+            return [str(self.twin_folder)]
         return shapes.texts(self.given.get("lab_scenarios"), "lab_scenarios")
+
+    @property
+    def is_twin(self) -> bool:
+        return bool(self._text("lab_site_conf"))
+
+    @property
+    def twin_folder(self) -> Path:
+        return _path(f"twins/twin-{self.name}")
+
+    @property
+    def site_conf(self) -> Path:
+        path = _path(self._text("lab_site_conf"))
+        return path / "slurm.conf" if path.is_dir() else path
+
+    def _file(self, variable: str) -> Path | None:
+        return _path(self._text(variable)) if self._text(variable) else None
+
+    @property
+    def site_accounts(self) -> Path | None:
+        return self._file("lab_site_accounts")
+
+    @property
+    def site_qos(self) -> Path | None:
+        return self._file("lab_site_qos")
+
+    @property
+    def site_inventory(self) -> Path | None:
+        return self._file("lab_site_inventory")
+
+    @property
+    def site_user(self) -> str:
+        return self._text("lab_site_user")
+
+    @property
+    def site_nodes(self) -> int | None:
+        value = self.given.get("lab_site_nodes")
+        return None if value is None else shapes.count(value, 1, MAX_NODES, "lab_site_nodes")
+
+    @property
+    def site_programs(self) -> list[str]:
+        return shapes.texts(self.given.get("lab_site_programs"), "lab_site_programs")
+
+    @property
+    def site_job(self) -> dict[str, str | bool]:
+        options: dict[str, str | bool] = {}
+        for word in shapes.texts(self.given.get("lab_site_job"), "lab_site_job"):
+            if not (match := re.fullmatch(r"--([a-z][a-z-]+)(?:=(.*))?", word)):
+                raise InputError(
+                    f"lab_site_job: expected options such as --gres=gpu:1, found {word!r}"
+                )
+            options[match[1]] = match[2] or True
+        return options
 
     @property
     def client(self) -> Path:
@@ -186,13 +262,6 @@ class Variables:
                 source = str(_path(value))
                 value = textyaml.load(Path(source))
         return read_layer(value, source)
-
-
-def _versions(value: object, variable: str) -> list[str]:
-    """YAML reads an unquoted 22.05 as a number."""
-    items = value if isinstance(value, list) else [value]
-    spelt = [f"{it:.2f}" if isinstance(it, float) else it for it in items]
-    return [version for it in spelt for version in shapes.texts(it, variable)]
 
 
 def _path(text: str) -> Path:

@@ -20,7 +20,7 @@ def digest(plan: Plan) -> str:
         plan.overlay,
         plan.nodes,
         plan.settings,
-        plan.node,
+        plan.node_lines,
         plan.partitions,
         plan.files,
         plan.scenario.accounting,

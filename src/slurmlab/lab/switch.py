@@ -117,8 +117,8 @@ def activate(lab: Lab, plan: Plan) -> None:
 
 def _run_first_job(lab: Lab, plan: Plan) -> None:
     options = shlex.join(plan.scenario.job_options)
-    srun = f"cd && timeout 60 srun --job-name=slurmlab-ready {options} echo ran"
-    done = lab.shell("login", "alice").run(srun, timeout=70)
+    srun = f"cd && timeout 150 srun --job-name=slurmlab-ready {options} echo ran"
+    done = lab.shell("login", "alice").run(srun, timeout=160)
     if not done.ok or "ran" not in done.stdout:
         raise LabError(
             f"{plan.scenario.source}: the lab is not ready, since its first job did not run. "
@@ -166,10 +166,16 @@ def _start_accounting(lab: Lab, database: str) -> None:
 
 
 def _declare_accounts(lab: Lab, plan: Plan) -> None:
-    commands = plan.scenario.accounting.commands()
-    if commands:
-        commands.insert(0, ["add", "cluster", plan.settings.get("ClusterName", "")])
-    for command in commands:
+    first, rest = plan.scenario.accounting.first_commands(), plan.scenario.accounting.commands()
+    if not first and not rest:
+        return
+    for command in [["add", "cluster", plan.settings.get("ClusterName", "")], *first]:
+        _declare(lab, plan, ["sacctmgr", "--immediate", *command])
+    if "AccountingStorageTRES" in plan.settings:
+        # A limit may name such a TRES only once a controller has told the database of it.
+        daemons.start(lab.shell("ctl"), "slurmctld")
+        lab.shell("ctl").must("lab-daemon stop slurmctld")
+    for command in rest:
         _declare(lab, plan, ["sacctmgr", "--immediate", *command])
 
 
@@ -194,7 +200,8 @@ def _await_nodes(lab: Lab, plan: Plan) -> None:
     ctl = lab.shell("ctl")
     for _ in Deadline(daemons.START_SECONDS, longest_pause=0.1):
         records = NodeRecord.parse_all(ctl.run("scontrol --all show node").stdout)
-        silent = [node.name for node in records if node.fields["SlurmdStartTime"] == "None"]
+        fields = (node.fields for node in records)
+        silent = [it["NodeHostName"] for it in fields if it["SlurmdStartTime"] == "None"]
         if records and not silent:
             return
         for casualty in daemons.casualties(lab, silent[:8]):

@@ -10,6 +10,10 @@ Value = str | list[str]
 NOT_SEEN = "not seen"
 # What to look at when a fact differs, by a word in the fact's name. The first match holds.
 ADVICE = {
+    "setting": "Make sure that this change of configuration was meant.",
+    "nodes": "Make sure that each of these nodes is as it should be.",
+    "version": "Make sure that this change of version was meant.",
+    "value": "Make sure that this change was meant.",
     "--json": "Tools that read this JSON must handle each form.",
     "fields": "Scripts that parse this output must not rely on the fields that come and go.",
     "columns": "Scripts that parse this output should name their columns with --format.",
@@ -96,8 +100,10 @@ def _differences(checks: dict[str, Check]) -> Iterable[Difference]:
         lacking = tuple(label for label, value in values.items() if value == NOT_SEEN)
         if lacking and len(set(map(repr, values.values()))) == 2:
             # That a whole job is absent from a run is said once, not for each of its facts.
-            absence = (fact.partition(": ")[0], lacking)
-            if absence in absences:
+            job = fact.partition(": ")[0]
+            is_absent = not any(it.startswith(f"{job}: ") for it in observers[lacking[0]])
+            absence = (job, lacking)
+            if is_absent and absence in absences:
                 continue
             absences.add(absence)
         advice = next(text for word, text in ADVICE.items() if word in fact)

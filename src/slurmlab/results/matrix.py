@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from typing import Any
 
 from slurmlab.results.compare import Comparison, checks_by_id, compare
 from slurmlab.results.model import FORMAT, Outcome, Result
@@ -21,12 +22,17 @@ class Matrix:
             return "failed"
         return "passed" if verdicts == {"passed"} else "inconclusive"
 
+    @property
+    def twin(self) -> dict[str, Any]:
+        """Any version's, if the runs were of a twin."""
+        return next((it.twin for it in self.results.values() if it.twin), {})
+
     @cached_property
     def comparison(self) -> Comparison:
         return compare(self.results)
 
     def to_json(self) -> str:
-        document = {
+        document: dict[str, Any] = {
             "format": FORMAT,
             "verdict": self.verdict,
             "versions": {
@@ -40,10 +46,15 @@ class Matrix:
             "differences": [asdict(difference) for difference in self.comparison.differences],
             "not_compared": self.comparison.gaps,
         }
+        if self.twin:
+            document["not_rehearsed"] = self.twin["not_rehearsed"]
+            document["findings"] = {at: it.twin.get("findings") for at, it in self.results.items()}
         return json.dumps(document, indent=1) + "\n"
 
     def summary(self) -> str:
         lines = [f"{label}: {verdict_line(result)}" for label, result in self.results.items()]
+        if self.twin:
+            lines.insert(0, f"Not rehearsed: {'; '.join(self.twin['not_rehearsed'])}.")
         lines.append(f"{len(self.comparison.differences)} behaviours differ.")
         return "\n".join([*lines, f"Verdict: {self.verdict}"])
 

@@ -2,6 +2,7 @@
 
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import jinja2
 
@@ -22,12 +23,24 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(signs=SIGNS, lay_out=lay_out)
+    environment.globals.update(signs=SIGNS, distinct=_distinct, lay_out=lay_out)
     return environment
 
 
+def _distinct(commands: list[dict[str, Any]]) -> dict[str, list[dict[str, Any]]]:
+    """Each command once, in order, with all the times that it was run."""
+    runs: dict[str, list[dict[str, Any]]] = {}
+    for entry in commands:
+        runs.setdefault(entry["command"], []).append(entry)
+    return runs
+
+
 def report_page(result: Result) -> bytes:
-    page = _environment().get_template("report.html").render(result=result)
+    page = (
+        _environment()
+        .get_template("site.html" if result.site else "report.html")
+        .render(result=result)
+    )
     return page.encode(errors="replace")
 
 

@@ -1,7 +1,9 @@
 """The few lines that end a run."""
 
 import textwrap
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from slurmlab.results.model import Check, Result
 
@@ -12,14 +14,31 @@ def verdict_line(result: Result) -> str:
     counts = result.counts
     outcomes = ("passed", "failed", "inconclusive", "skipped")
     subject = f" for {result.client['name']}" if result.client else ""
+    subject += f" for {result.site['name']}" if result.site else ""
+    subject += " for a twin" if result.twin else ""
     subject += f" on Slurm {result.slurm}" if result.slurm else ""
     subject += f", judged as {result.expect}" if result.expect else ""
     subject += f", with your {', '.join(result.slurm_conf)}" if result.slurm_conf else ""
-    return f"{result.verdict}{subject}: " + ", ".join(f"{counts[it]} {it}" for it in outcomes)
+    line = f"{result.verdict}{subject}: " + ", ".join(f"{counts[it]} {it}" for it in outcomes)
+    return f"{line}. {result.site['headline']}" if result.site else line
+
+
+def change_lines(twin: Mapping[str, Any]) -> list[str]:
+    groups: dict[tuple[str, str], dict[str, None]] = {}
+    for change in twin["changes"]:
+        groups.setdefault((change["how"], change["reason"]), {})[change["what"]] = None
+    return [f"  {how}: {', '.join(what)} ({reason})" for (how, reason), what in groups.items()]
+
+
+def finding_lines(twin: Mapping[str, Any]) -> list[str]:
+    return [
+        f"Slurm {it['how']} {it['what']} ({it['where']}):\n{textwrap.indent(it['words'], '  ')}"
+        for it in twin.get("findings", ())
+    ]
 
 
 def summarise(result: Result, folder: Path) -> str:
-    lines = []
+    lines = finding_lines(result.twin)
     groups: dict[tuple[str, str], list[Check]] = {}
     for check in result.checks:
         if check.outcome != "passed":

@@ -21,29 +21,49 @@ class Accounting:
 
     qos: Entries
     accounts: Entries
-    users: Entries
+    # A user may have several associations, each with options of its own.
+    users: dict[str, list[dict[str, str]]]
 
     @classmethod
     def read(cls, fields: dict[str, Any], where: str) -> "Accounting":
-        qos, accounts, users = (
-            read_entries(fields.get(key), f"{where}: {key}") for key in ("qos", "accounts", "users")
+        qos, accounts = (
+            read_entries(fields.get(it), f"{where}: {it}") for it in ("qos", "accounts")
         )
+        at = f"{where}: users"
+        users = {
+            name: [
+                read_entries({name: it}, at)[name]
+                for it in (own if isinstance(own, list) else [own])
+            ]
+            for name, own in shapes.mapping(fields.get("users"), at).items()
+        }
+        if sum(map(len, users.values())) > MAX_ENTRIES:
+            raise InputError(f"{at}: more than the limit of {MAX_ENTRIES}")
         for user in users:
             if not re.fullmatch(r"[a-z][a-z0-9_-]{0,31}", user):
                 raise InputError(f"{where}: users: {user!r} can't be a login name")
         return cls(qos, accounts, users)
 
+    def first_commands(self) -> list[list[str]]:
+        """Arguments for sacctmgr that make the QOS, which slurm.conf and other QOS may name."""
+        # slurmdbd makes the QOS `normal` itself.
+        names = [name for name in self.qos if name.lower() != "normal"]
+        return [["add", "qos", ",".join(names)]] if names else []
+
     def commands(self) -> list[list[str]]:
-        """Arguments for sacctmgr, in an order in which each name exists before it is used."""
-        # slurmdbd makes the QOS `normal` itself, and one QOS may name another in Preempt.
-        commands = [["add", "qos", name] for name in self.qos if name.lower() != "normal"]
-        commands += [
+        """The rest, in an order in which each name exists before it is used."""
+        commands = [
             ["modify", "qos", name, "set", *_words(options)]
             for name, options in self.qos.items()
             if options
         ]
-        commands += [["add", "account", name, *_words(it)] for name, it in self.accounts.items()]
-        commands += [["add", "user", name, *_words(it)] for name, it in self.users.items() if it]
+        for name, options in self.accounts.items():
+            if name != "root":
+                commands.append(["add", "account", name, *_words(options)])
+            elif options:
+                commands.append(["modify", "account", name, "set", *_words(options)])
+        for name, associations in self.users.items():
+            commands += [["add", "user", name, *_words(it)] for it in associations if it]
         return commands
 
     def extra_users(self) -> dict[str, int]:

@@ -20,6 +20,7 @@ PROGRAM_KEYS = {
     "HealthCheckProgram",
     "MailProg",
     "RebootProgram",
+    "ResumeFailProgram",
     "ResumeProgram",
     "SlurmctldPrimaryOffProg",
     "SlurmctldPrimaryOnProg",
@@ -40,6 +41,7 @@ FOREIGN_KEYS = (
     "AccountingStorageExternalHost",
     "BackupAddr",
     "BackupController",
+    "BcastAddr",
     "ControlAddr",
     "ControlMachine",
     "Include",
@@ -61,7 +63,8 @@ class Plan:
     lab_nodes: int
     nodes: list[str]
     settings: dict[str, str]
-    node: dict[str, str]
+    # The settings of each node, by Slurm's name for it. `nodes` has the containers' names.
+    node_lines: dict[str, dict[str, str]]
     partitions: dict[str, dict[str, str]]
     files: dict[str, bytes]
 
@@ -72,7 +75,7 @@ class Plan:
         return {
             "nodes": self.nodes,
             "settings": spelt(self.settings),
-            "node": spelt(self.node),
+            "node_lines": {name: spelt(settings) for name, settings in self.node_lines.items()},
             "partitions": {name: spelt(settings) for name, settings in self.partitions.items()},
         }
 
@@ -88,13 +91,34 @@ def _defaults() -> dict[str, Any]:
 
 
 def node_names(scenario: Scenario, lab_nodes: int) -> list[str]:
-    return [f"n{number}" for number in range(1, max(lab_nodes, scenario.nodes) + 1)]
+    count = len(scenario.named_nodes) or max(lab_nodes, scenario.nodes)
+    return [f"n{number}" for number in range(1, count + 1)]
+
+
+def _node_lines(scenario: Scenario, hosts: list[str]) -> dict[str, dict[str, str]]:
+    gres: Layer = {"Gres": f"gpu:{scenario.gpus}"} if scenario.gpus else {}
+    if not scenario.named_nodes:
+        return dict.fromkeys(hosts, merge([_defaults()["node"], gres, scenario.node]))
+    # A node that has a container's name gets that container.
+    free = (host for host in hosts if host not in scenario.named_nodes)
+    lines = {}
+    for name, settings in scenario.named_nodes.items():
+        host = name if name in hosts else next(free)
+        lines[name] = merge(
+            [{"NodeAddr": host, "NodeHostname": host}, gres, scenario.node, settings]
+        )
+    return lines
 
 
 def make_plan(scenario: Scenario, overlay: Layer, lab_nodes: int, release: Release) -> Plan:
     defaults = _defaults()
     _refuse_fixed_keys(overlay, "lab_slurm_conf")
-    for layer in (scenario.slurm_conf, scenario.node, *scenario.partitions.values()):
+    for layer in (
+        scenario.slurm_conf,
+        scenario.node,
+        *scenario.named_nodes.values(),
+        *scenario.partitions.values(),
+    ):
         _refuse_fixed_keys(layer, str(scenario.source))
     _check_files(scenario)
 
@@ -104,7 +128,6 @@ def make_plan(scenario: Scenario, overlay: Layer, lab_nodes: int, release: Relea
         release.pick(release_data()["slurm_conf"]),
         {"GresTypes": ["gpu"]} if scenario.gpus else {},
     ]
-    gres: Layer = {"Gres": f"gpu:{scenario.gpus}"} if scenario.gpus else {}
     partitions = scenario.partitions or {
         name: read_layer(it, name) for name, it in defaults["partitions"].items()
     }
@@ -120,7 +143,7 @@ def make_plan(scenario: Scenario, overlay: Layer, lab_nodes: int, release: Relea
                 _locate_programs(overlay, scenario, "lab_slurm_conf"),
             ]
         ),
-        node=merge([defaults["node"], gres, scenario.node]),
+        node_lines=_node_lines(scenario, node_names(scenario, lab_nodes)),
         partitions={name: merge([layer]) for name, layer in partitions.items()},
         files=_files(scenario, release),
     )

@@ -16,6 +16,7 @@ KEYS = (
     "accounts",
     "description",
     "gpus",
+    "named_nodes",
     "node",
     "nodes",
     "partitions",
@@ -38,6 +39,7 @@ class Scenario:
     description: str
     nodes: int
     node: Layer
+    named_nodes: dict[str, Layer]
     gpus: int
     slurm_conf: Layer
     partitions: dict[str, Layer]
@@ -68,11 +70,24 @@ class Scenario:
 
 
 def read_scenario(folder: Path) -> Scenario:
+    return make_scenario(folder, textyaml.load(folder / DESCRIPTION_FILE), _read_files(folder))
+
+
+def make_scenario(folder: Path, description: object, files: dict[str, bytes]) -> Scenario:
     source = folder / DESCRIPTION_FILE
-    fields = shapes.record(textyaml.load(source), KEYS, str(source))
+    fields = shapes.record(description, KEYS, str(source))
 
     def at(key: str) -> str:
         return f"{source}: {key}"
+
+    def layers(key: str) -> dict[str, Layer]:
+        return {
+            shapes.name(name, at(key)): read_layer(settings, at(f"{key}: {name}"))
+            for name, settings in shapes.mapping(fields.get(key), at(key)).items()
+        }
+
+    if len(layers("named_nodes")) > MAX_NODES:
+        raise InputError(f"{at('named_nodes')}: more than the limit of {MAX_NODES}")
 
     return Scenario(
         folder=folder,
@@ -81,15 +96,13 @@ def read_scenario(folder: Path) -> Scenario:
         node=read_layer(fields.get("node"), at("node")),
         gpus=shapes.count(fields.get("gpus") or 0, 0, len(GPU_DEVICES), at("gpus")),
         slurm_conf=read_layer(fields.get("slurm_conf"), at("slurm_conf")),
-        partitions={
-            shapes.name(name, at("partitions")): read_layer(settings, at(f"partitions: {name}"))
-            for name, settings in shapes.mapping(fields.get("partitions"), at("partitions")).items()
-        },
+        named_nodes=layers("named_nodes"),
+        partitions=layers("partitions"),
         accounting=Accounting.read(fields, str(source)),
         reservations=read_entries(fields.get("reservations"), at("reservations")),
         plugins=[name.lower() for name in shapes.texts(fields.get("plugins"), at("plugins"))],
         ready_job=shapes.texts(fields.get("ready_job"), at("ready_job")),
-        files=_read_files(folder),
+        files=files,
     )
 
 

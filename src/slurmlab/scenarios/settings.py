@@ -19,6 +19,10 @@ CLOCK_KEYS = {
     "PriorityCalcPeriod",
     "PriorityDecayHalfLife",
     "PriorityMaxAge",
+    # Of a QOS, and of a job.
+    "GrpWall",
+    "MaxWall",
+    "TimeLimit",
 }
 # What YAML's false and true were typed as, for keys that don't take NO and YES.
 BOOLEAN_WORDS = {
@@ -43,11 +47,12 @@ def read_layer(value: object, where: str) -> Layer:
         if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*", typed):
             raise InputError(f"{where}: {typed!r} is not a key. Write settings as 'Key: value'.")
         key = known_keys().get(typed.lower(), typed)
+        key = next((it for it in CLOCK_KEYS if it.lower() == key.lower()), key)
         if setting is None:
             layer[key] = None
         elif isinstance(setting, list | tuple):
             words = (_scalar(key, item, where) for item in setting)
-            layer[key] = [option for word in words for option in _options(word)]
+            layer[key] = [option for word in words for option in options_of(word)]
         else:
             layer[key] = _scalar(key, setting, where)
     return layer
@@ -86,7 +91,7 @@ def merge(layers: Iterable[Layer]) -> dict[str, str]:
 
 
 def _merge_options(earlier: str, changes: list[str]) -> str:
-    options = {_option_name(option): option for option in _options(earlier)}
+    options = {_option_name(option): option for option in options_of(earlier)}
     for change in changes:
         if change.startswith("-"):
             options.pop(_option_name(change[1:]), None)
@@ -95,7 +100,7 @@ def _merge_options(earlier: str, changes: list[str]) -> str:
     return ",".join(options.values())
 
 
-def _options(value: str) -> list[str]:
+def options_of(value: str) -> list[str]:
     # A comma inside brackets belongs to a host range.
     options = re.findall(r"(?:[^,\[]|\[[^\[\]]*\]|\[)+", value)
     return [option.strip() for option in options if option.strip()]

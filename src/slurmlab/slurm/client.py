@@ -19,12 +19,18 @@ S = TypeVar("S", bound=Submission)
 
 
 class Slurm(Commands):
-    """`folder` is where jobs keep their files. Every host must see it."""
+    """`folder` is where jobs keep their files. Every host must see it.
 
-    def __init__(self, shell: Shell, watch: Watch, folder: str) -> None:
+    `options` are those of the place that the check runs in. A job's own are laid over them.
+    """
+
+    def __init__(
+        self, shell: Shell, watch: Watch, folder: str, options: Mapping[str, object] | None = None
+    ) -> None:
         super().__init__(shell)
         self.watch = watch
         self._folder = folder
+        self.options = dict(options or {})
 
     def submit(self, script: str = "true", label: str = "", **options: object) -> Job:
         """Submits a script for bash, or for what its #! line names. Options are sbatch's."""
@@ -44,9 +50,14 @@ class Slurm(Commands):
             raise Contradiction(f"sbatch {' '.join(option_words(options))} was not refused")
         return done.stderr
 
+    def dry_run(self, **options: object) -> Completed:
+        """What sbatch says it would do. Only its standard error holds anything."""
+        words = option_words(self.options | options)
+        return require_answer(self.run("sbatch", "--test-only", *words, "--wrap=true"), "sbatch")
+
     def _submit(self, kind: type[S], script: str, label: str, options: Mapping[str, object]) -> S:
         done, folder = self._sbatch(script, label, options)
-        job_id = _job_id(accepted(done, " ".join(["sbatch", *option_words(options)])))
+        job_id = job_id_in(accepted(done, " ".join(["sbatch", *option_words(options)])))
         return kind(job_id, folder, script, self, self.watch)
 
     def _sbatch(
@@ -58,7 +69,8 @@ class Slurm(Commands):
             script = f"#!/bin/bash\n{script}"
         wrapper = [
             "#!/bin/sh",
-            f"#SBATCH --job-name={shlex.quote(label)} --output=output --open-mode=append",
+            f"#SBATCH --job-name={shlex.quote(self._name_for(label))}",
+            "#SBATCH --output=output --open-mode=append",
             # Directives count only in the file that sbatch reads.
             *re.findall(r"(?m)^#[A-Z_]{2,}\s.*", script),
             f"echo {Run.LINE} >>{shlex.quote(folder)}/runs",
@@ -66,16 +78,24 @@ class Slurm(Commands):
         ]
         self.shell.must(
             f"mkdir {shlex.quote(folder)} && cd {shlex.quote(folder)} "
-            "&& cat >script && chmod +x script",
+            # Over NFS, a file that another host makes may stay unseen for a minute.
+            "&& cat >script && chmod +x script && touch runs journal output",
             f"{script}\n".encode(),
         )
-        sbatch = shlex.join(["sbatch", "--parsable", *option_words(options)])
-        done = self.shell.run(f"cd {shlex.quote(folder)} && {sbatch}", "\n".join(wrapper).encode())
+        words = option_words({**self.options, **options})
+        done = self._run_sbatch(folder, words, "\n".join(wrapper).encode())
         if done.ok:
-            job_id = _job_id(done.stdout)
+            job_id = job_id_in(done.stdout)
             self.watch.labels[job_id], self.watch.folders[job_id] = label, folder
             self.watch.look()
         return done, folder
+
+    def _name_for(self, label: str) -> str:
+        return label
+
+    def _run_sbatch(self, folder: str, words: list[str], script: bytes) -> Completed:
+        sbatch = shlex.join(["sbatch", "--parsable", *words])
+        return self.shell.run(f"cd {shlex.quote(folder)} && {sbatch}", script)
 
     def nodes(self) -> list[NodeRecord]:
         return list(self.watch.look_at_nodes().values())
@@ -106,7 +126,10 @@ class Slurm(Commands):
         def passes() -> list[int]:
             return [int(it) for it in re.findall(r"Total cycles:\s*(\d+)", self.must("sdiag"))]
 
-        schedulers = 2 if "backfill" in self.config()["SchedulerType"] else 1
+        config = self.config()
+        schedulers = 2 if "backfill" in config["SchedulerType"] else 1
+        option = re.search(r"(?i)\bsched_interval=(\d+)", config["SchedulerParameters"])
+        interval = int(option[1]) if option else 60
         before = passes()
 
         def have_passed() -> bool:
@@ -115,7 +138,7 @@ class Slurm(Commands):
             main, *backfill = (now - then for now, then in zip(passes(), before, strict=True))
             return main >= 2 and (schedulers == 1 or backfill[0] >= 1 or main >= 4)
 
-        self.wait_until("the scheduler made two passes", have_passed)
+        self.wait_until("the scheduler made two passes", have_passed, WAIT_SECONDS + 2 * interval)
 
     def wait_until(
         self, goal: str, condition: Callable[[], T | None], timeout: float = WAIT_SECONDS
@@ -124,7 +147,7 @@ class Slurm(Commands):
         return self.watch.until(f"it did not happen that {goal}", condition, timeout)
 
 
-def _job_id(parsable: str) -> int:
+def job_id_in(parsable: str) -> int:
     match = re.search(r"(?m)^(\d+)(?:;\S+)?$", parsable)
     if not match:
         raise Contradiction(f"sbatch --parsable printed no job id: {parsable!r}")

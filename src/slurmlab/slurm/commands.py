@@ -53,6 +53,10 @@ class Commands:
         """A command that Slurm should accept. Returns its output."""
         return accepted(self.run(*words), shlex.join(map(str, words)))
 
+    def control(self, job_id: int, *words: object) -> None:
+        """A command that changes a job."""
+        self.must(*words)
+
     def _query(self, command: str) -> str:
         return accepted(self.shell.run(f"{PARSABLE} {command}"), command)
 

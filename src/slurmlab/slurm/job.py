@@ -35,6 +35,10 @@ class Submission:
         """Standard output and error, of all attempts."""
         return self._read("output")
 
+    def has_printed(self, line: str) -> bool:
+        """A site's own scripts may print anything there, so an assertion should not show it all."""
+        return line in self.output().splitlines()
+
     def cancel(self) -> None:
         self._act("cancel", "scancel", self.id)
 
@@ -43,7 +47,7 @@ class Submission:
 
     def _act(self, verb: str, *command: object) -> None:
         self.watch.history.mark("command", f"{verb} {self}")
-        self.owner.must(*command)
+        self.owner.control(self.id, *command)
 
     def _read(self, name: str) -> str:
         if not self.folder:
@@ -149,7 +153,7 @@ class Job(Submission):
 
         def lacks() -> bool:
             usable = {name for name, node in self.watch.nodes.items() if not node.drained}
-            return not usable or not required <= usable
+            return bool(self.watch.nodes) and (not usable or not required <= usable)
 
         # Jobs and nodes are read one after the other. It counts only if the nodes are still
         # drained, and the job has stood still meanwhile: its own Prolog may just have failed.

@@ -130,6 +130,12 @@ class NodeRecord:
         return "DOWN" in self.flags
 
     @property
+    def is_out_of_service(self) -> bool:
+        """20.11 has DRAINED and DRAINING in some places, and FAILING."""
+        signs = ("DOWN", "DRAIN", "ERROR", "FAIL", "INVAL", "NOT_RESPONDING", "UNKNOWN")
+        return any(flag.startswith(signs) for flag in self.flags)
+
+    @property
     def idle(self) -> bool:
         # 20.11 calls an idle node in a reservation just RESERVED.
         return self.flags <= {"IDLE", "PLANNED", "RESERVED"}

@@ -49,6 +49,8 @@ class Watch:
         self.nodes: dict[str, NodeRecord] = {}
         # Set while a fault keeps the controller down.
         self.is_blind = False
+        # Seconds that every wait gets on top of its own.
+        self.patience = 0.0
         self._require_health = require_health
         self._requeued_victims = requeued_victims
         self._restarts: dict[int, int] = {}
@@ -141,6 +143,7 @@ class Watch:
     ) -> T:
         """Returns the condition's first true value. `missed` says what then did not happen."""
         deadline = timeout if isinstance(timeout, Deadline) else Deadline(timeout)
+        deadline.seconds += self.patience
         slowest, last_look, healthy_at = 0.0, 0.0, 0.0
         for _ in deadline:
             self.look()

@@ -1,0 +1,17 @@
+"""Makes the twin's scenario folder for the Slurm in `image`, and says how it differs."""
+
+from dataclasses import asdict
+from typing import Any
+
+from slurmlab.action import LabAction
+from slurmlab.inputs.variables import Variables
+from slurmlab.results.summary import change_lines, finding_lines
+from slurmlab.twins.folder import make_twin
+
+
+class ActionModule(LabAction):
+    def perform(self, variables: Variables, **arguments: Any) -> dict[str, Any]:
+        record, is_new = make_twin(variables, arguments["image"])
+        lines = [f"The twin is in {variables.twin_folder}. It differs from the site so:"]
+        self.say("\n".join([*lines, *change_lines(asdict(record)), *finding_lines(asdict(record))]))
+        return {"changed": is_new}

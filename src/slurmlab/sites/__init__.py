@@ -1,0 +1,1 @@
+"""Acceptance of a real site: reaching it, and the guards on all that is done there."""

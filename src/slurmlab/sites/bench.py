@@ -1,0 +1,144 @@
+"""What one check works with on a real site."""
+
+import contextlib
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from slurmlab.checking.observations import Observed, observed_jobs
+from slurmlab.checking.places import Contest, Place, Portable
+from slurmlab.controls.gates import Gate
+from slurmlab.errors import Contradiction, LabError
+from slurmlab.results.model import Check
+from slurmlab.sites import contests
+from slurmlab.sites.client import SiteSlurm
+from slurmlab.sites.jobs import Target
+from slurmlab.sites.visit import Visit
+from slurmlab.sites.watch import SiteWatch
+from slurmlab.slurm.records import JobRecord, Run
+
+# A gate is a file, and on a site the file system is everybody's.
+GATE_PAUSE = 1
+
+
+def without_job_ids(text: str) -> str:
+    """A node's reason may name the job that it failed under."""
+    return re.sub(r"(?i)(job\s*(?:id)?\s*[=:#]?\s*)\d[\d_.]*", r"\1...", text)
+
+
+class SiteBench:
+    def __init__(
+        self, visit: Visit, portable: Portable, place: Place, target: Target | None
+    ) -> None:
+        self.visit = visit
+        self.facts = visit.facts
+        self.details: dict[str, str] = {}
+        self.watch = SiteWatch(visit.connection, visit.ledger, visit.site.wait_seconds)
+        self._portable = portable
+        self._place = place
+        self._target = target
+        self._observed: Observed = {}
+        self._has_gate = False
+
+    @cached_property
+    def contest(self) -> Contest:
+        return contests.arrange(self.visit, self._place.subject, self._portable.mode)
+
+    def slurm(self, user: str) -> SiteSlurm:
+        return self._slurm
+
+    @cached_property
+    def _slurm(self) -> SiteSlurm:
+        assert self._target
+        is_sweep = self._portable.over == "sweeps"
+        most = len(self.facts.nodes_of(self._target.partition)) if is_sweep else self._portable.jobs
+        ledger = self.visit.open_ledger()
+        return SiteSlurm(self.watch, ledger, self.facts, self._place.options, self._permit, most)
+
+    def _permit(self, held: JobRecord, words: list[str]) -> None:
+        assert self._target
+        if self._portable.over == "contests":
+            contests.permit(self.visit, self.contest, self.watch.own.ids, held)
+        else:
+            self.visit.permit(self._target, held, words)
+
+    def gate(self) -> Gate:
+        self._has_gate = True
+        folder = self.visit.open_ledger().folder
+        return Gate(self.visit.connection, self.watch.history, folder, GATE_PAUSE)
+
+    def observe(self, name: str, value: object) -> None:
+        self._observed[name] = (
+            sorted(map(str, value)) if isinstance(value, list | set) else str(value)
+        )
+
+    def _records(self) -> list[JobRecord]:
+        return [record for records in self.watch.records.values() for record in records]
+
+    def require_health(self) -> None:
+        """What other people's jobs did to this check's says nothing about the site."""
+        for record in self._records():
+            if record.state == "TIMEOUT" and self._has_gate:
+                raise LabError(
+                    f"job {record.id} met its time limit at a gate. Give the target more."
+                )
+            if self._portable.over != "contests" and self._was_preempted(record):
+                raise LabError(f"job {record.id} was preempted by someone else's")
+
+    def _was_preempted(self, record: JobRecord) -> bool:
+        if record.restarts and self.facts.keeps_accounts and self.facts.options("PreemptType"):
+            with contextlib.suppress(LabError):
+                return any(
+                    it.state == "PREEMPTED" for it in self.visit.commands.attempts(record.id)
+                )
+        return record.state == "PREEMPTED"
+
+    def account_for(self, check: Check) -> None:
+        if self.visit.ledger and self.watch.labels:
+            with contextlib.suppress(LabError):
+                self.visit.nodes_used |= self._nodes_that_ran()
+        check.details = self.details
+        is_comparable = self._portable.over != "sweeps"
+        check.observed = (observed_jobs(self.watch, {}) if is_comparable else {}) | self._observed
+        if check.outcome in ("failed", "inconclusive") and self._target and self.watch.labels:
+            with contextlib.suppress(LabError, Contradiction):
+                self._spare_the_target(self._target, check)
+
+    def _nodes_that_ran(self) -> set[str]:
+        """By the scripts' own word, since Slurm names a node also for a job that never started."""
+        folder = self.visit.open_ledger().folder
+        find = ["find", folder, "-name", "runs", "-exec", "cat", "{}", "+"]
+        spanned = {
+            node for it in self._records() if it.state == "COMPLETED" for node in it.nodes[1:]
+        }
+        return {run.node for run in Run.parse_all(self.visit.connection.must(find))} | spanned
+
+    def _spare_the_target(self, target: Target, check: Check) -> None:
+        """With a failing Prolog, each further job would drain another node."""
+        if self._portable.over == "partitions":
+            self.visit.halted[target.name] = (
+                f"a plain job did not run: {check.reason.splitlines()[0]}"
+            )
+        before = self.facts.nodes
+        for node in self.visit.commands.node_records():
+            was_usable = node.name in before and not before[node.name].is_out_of_service
+            if (
+                was_usable
+                and node.is_out_of_service
+                and node.name in self.facts.nodes_of(target.partition)
+            ):
+                change = f'{node.name} became {node.state} "{without_job_ids(node.reason)}"'
+                check.reason += f"\nMeanwhile {change}."
+                self.visit.halted[target.name] = change
+
+    def evidence(self) -> Iterator[tuple[str, bytes]]:
+        """None: logs and records hold other people's jobs, and environments."""
+        return iter(())
+
+    def clean_up(self) -> None:
+        has_ended = all(
+            (records := self.watch.records.get(job_id)) and all(it.is_final for it in records)
+            for job_id in self.watch.own.ids
+        )
+        if self.visit.ledger and not has_ended and not self.visit.connection.is_interrupted:
+            self.visit.ledger.cancel_all()

@@ -1,0 +1,110 @@
+"""A pytest run whose checks go to a real site, in place of a lab."""
+
+import contextlib
+import json
+import os
+import signal
+from collections.abc import Iterator
+from typing import get_args
+
+import pytest
+
+from slurmlab.checking.places import Over, Place, Portable, place_of, portable_of, require_needs
+from slurmlab.errors import Contradiction, InputError, LabError
+from slurmlab.inputs.variables import Variables
+from slurmlab.lab import locks
+from slurmlab.results.model import Result
+from slurmlab.sites import placing
+from slurmlab.sites.bench import SiteBench
+from slurmlab.sites.inventory import SITE_VARIABLE, read_site
+from slurmlab.sites.visit import Visit
+
+
+class SiteSession:
+    kind = "site"
+
+    def __init__(self, variables: Variables) -> None:
+        self.variables = variables
+        # Taken out, since on a login node the environment goes into each job.
+        handed = json.loads(os.environ.pop(SITE_VARIABLE))
+        self.only_plans: bool = handed["only_plans"]
+        self._visit = Visit(read_site(handed["name"], handed["variables"]))
+        self._trouble = ""
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, self._interrupt)
+
+    def _interrupt(self, *_: object) -> None:
+        self._visit.connection.is_interrupted = True
+
+    def claim(self) -> None:
+        locks.acquire(f"The site {self._visit.site.name}", os.getpid())
+
+    def places(self, portable: Portable) -> list[Place]:
+        return placing.places(self._visit.site, portable)
+
+    def arrange(self, items: list[pytest.Item]) -> None:
+        def turn(item: pytest.Item) -> int:
+            portable = portable_of(item)
+            return get_args(Over).index(portable.over) if portable and place_of(item) else -1
+
+        items.sort(key=turn)
+
+    def _arrive(self) -> None:
+        self._visit.arrive()
+        if self._visit.misspelling:
+            raise InputError(self._visit.misspelling)
+
+    def plan(self, items: list[pytest.Item]) -> str:
+        self._arrive()
+        if self._visit.site.targets:
+            self._visit.require_ordinary_user()
+        return placing.plan(self._visit, items)
+
+    @contextlib.contextmanager
+    def bench(self, request: pytest.FixtureRequest) -> Iterator[SiteBench]:
+        portable, place = portable_of(request.node), place_of(request.node)
+        if not portable or not place:
+            pytest.skip(placing.why_not_on_a_site(request.node))
+        if place.skip:
+            pytest.skip(place.skip)
+        self._arrive()
+        visit, target = self._visit, placing.target_of(place)
+        if target:
+            visit.open_ledger()
+        if target and portable.over != "targets":
+            visit.require_usable(target, in_reservation=portable.over == "contests")
+        require_needs(portable, place, visit.facts)
+        if target and "accounting" in portable.needs and not visit.facts.accounting_answer.ok:
+            raise LabError("it needs accounting, which does not answer")
+        bench = SiteBench(visit, portable, place, target)
+        yield bench
+        bench.clean_up()
+
+    def rerun(self, item: pytest.Item) -> str:
+        return ""
+
+    def describe(self, result: Result) -> None:
+        self.close()
+        visit = self._visit
+        config, total = visit.facts.known_config, visit.facts.known_node_count
+        result.slurm = config.get("SLURM_VERSION", visit.client_version)
+        result.stopped = result.stopped or self._trouble
+        ran = f"A job ran on {len(visit.nodes_used)} of {total or 'an unknown number of'} nodes."
+        result.site = {
+            "name": visit.site.name,
+            "cluster": config.get("ClusterName", ""),
+            "user": visit.user,
+            "headline": ran if visit.site.targets else "No job was run.",
+            "nodes_used": len(visit.nodes_used),
+            "nodes": total,
+            "commands": visit.connection.log,
+        }
+
+    def close(self) -> None:
+        # From here on, a further Ctrl-C must not cut the cleaning short.
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, signal.SIG_IGN)
+        try:
+            self._visit.leave()
+        except (LabError, Contradiction) as error:
+            self._trouble = f"it could not clean up, which the next run will do: {error}"

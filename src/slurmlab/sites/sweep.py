@@ -1,0 +1,68 @@
+"""One short job on each node of a target, so many at a time."""
+
+from dataclasses import dataclass, field
+
+from slurmlab.errors import Contradiction
+from slurmlab.sites.watch import StillQueued
+from slurmlab.slurm.client import Slurm
+from slurmlab.slurm.job import Job
+
+# If jobs drain their nodes, the sweep must not go on to drain them all.
+MOST_FAILURES = 3
+
+
+@dataclass
+class Sweep:
+    ran: list[str] = field(default_factory=list)
+    # Why, by node.
+    failed: dict[str, str] = field(default_factory=dict)
+    not_reached: dict[str, str] = field(default_factory=dict)
+
+
+def sweep(slurm: Slurm, nodes: list[str], at_once: int) -> Sweep:
+    found, untried = Sweep(), nodes[::-1]
+    jobs: dict[str, Job] = {}
+
+    def settled() -> list[str]:
+        records = {node: slurm.watch.records[job.id] for node, job in jobs.items()}
+        return [
+            node
+            for node, of_job in records.items()
+            if not of_job or any(it.is_final or it.is_held or it.restarts for it in of_job)
+        ]
+
+    why_not = f"the sweep stopped after {MOST_FAILURES} nodes had failed"
+    while (untried and len(found.failed) < MOST_FAILURES) or jobs:
+        while untried and len(jobs) < at_once and len(found.failed) < MOST_FAILURES:
+            node = untried.pop()
+            try:
+                jobs[node] = slurm.submit(label=node, nodelist=node)
+            except Contradiction as refusal:
+                found.failed[node] = str(refusal)
+        try:
+            ended = slurm.wait_until("a job of the sweep ended", settled) if jobs else []
+        except StillQueued:
+            for node, job in jobs.items():
+                found.not_reached[node] = f"still queued, for Slurm's reason {job.record().reason}"
+            why_not = "the jobs before theirs stayed queued"
+            break
+        for node in ended:
+            _settle(found, node, jobs.pop(node))
+    found.not_reached |= dict.fromkeys(reversed(untried), why_not)
+    return found
+
+
+def _settle(found: Sweep, node: str, job: Job) -> None:
+    records = job.watch.records[job.id]
+    if [run.node for run in job.runs()] == [node] and all(
+        it.state == "COMPLETED" for it in records
+    ):
+        found.ran.append(node)
+        return
+    if not records:
+        found.not_reached[node] = "Slurm forgot the job between two looks"
+        return
+    record = records[0]
+    found.failed[node] = f"{record.state} ({record.reason}), exit code {record.exit_code}"
+    if not record.is_final:
+        job.cancel()

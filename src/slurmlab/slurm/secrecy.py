@@ -1,0 +1,27 @@
+"""Tells the settings that must not be copied into a scenario, a log or a report."""
+
+import re
+
+SECRET_WORD = r"pass(?!ive)|pwd|secret|token|(?<!wc)key|jw[kt]|credential|bearer"
+SECRET_VALUE = re.compile(
+    rf"(?i)[\w-]*(?:{SECRET_WORD})[\w-]*\s*=|://|\w:[^\s,]*@|(?=[\w+/]*\d)[a-z0-9+/]{{24,}}"
+)
+# Among these, license/keyshot=2 is no secret.
+LISTS_OF_NAMES = {
+    "Features",
+    "Gres",
+    "Licenses",
+    "Nodes",
+    "PriorityWeightTRES",
+    "TRESBillingWeights",
+}
+
+
+def is_secret(key: str, value: str = "") -> bool:
+    """An address counts, since it may carry a password anywhere."""
+    if key in LISTS_OF_NAMES:
+        return False
+    holds_one = not value.startswith("/") or "://" in value or "=" in value
+    return bool(
+        re.search(SECRET_WORD, key, re.I) or (holds_one and SECRET_VALUE.search(value[:2000]))
+    )

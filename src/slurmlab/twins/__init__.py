@@ -1,0 +1,1 @@
+"""A small twin of a real site, made from its slurm.conf."""

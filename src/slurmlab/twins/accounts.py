@@ -1,0 +1,112 @@
+"""A twin's QOS, accounts and users.
+
+alice may use every partition. bob stands for the user whose submissions the policies are about.
+"""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from slurmlab.errors import InputError
+from slurmlab.scenarios.settings import options_of
+from slurmlab.twins.dumps import Dump, Options
+from slurmlab.twins.record import Record
+
+# Each is a command at every start of the twin.
+MOST_ACCOUNTS = 100
+MOST_OTHER_USERS = 30
+
+
+@dataclass
+class Named:
+    """By slurm.conf and by the inventory."""
+
+    accounts: list[str] = field(default_factory=list)
+    qos: list[str] = field(default_factory=list)
+    # Of those, the ones that site_targets use.
+    target_accounts: list[str] = field(default_factory=list)
+
+
+def names(value: str) -> list[str]:
+    return [
+        name for it in options_of(value.lower()) if (name := it.lstrip("+-")) not in ("", "all")
+    ]
+
+
+def option_names(entries: Iterable[Options], *keys: str) -> list[str]:
+    return [
+        it
+        for options in entries
+        for key, value in options.items()
+        if key.lower() in keys
+        for it in names(value)
+    ]
+
+
+def accounts_and_users(
+    dump: Dump | None, named: Named, user: str, record: Record
+) -> tuple[dict[str, Options], dict[str, list[Options]]]:
+    known = dump.accounts if dump else {}
+    if user and (not dump or user.lower() not in dump.users):
+        raise InputError("lab_site_user: lab_site_accounts has no such user")
+    own = _default_first(dump.users[user.lower()]) if dump and user else []
+    accounts = _thinned(known, [*named.accounts, *(it["Account"] for it in own)], record)
+    for name in dict.fromkeys(named.accounts):
+        if name not in accounts and name != "root":
+            accounts[name] = {}
+            record.note(
+                f"the account {name}", "", "created empty", "lab_site_accounts does not give it"
+            )
+    leaves = [
+        it
+        for it in accounts
+        if it != "root" and it not in option_names(accounts.values(), "parent")
+    ]
+    home = leaves[:1] or (["root"] if accounts else [])
+    every_qos = {"QOS": ",".join(f"+{it}" for it in dict.fromkeys(named.qos))} if named.qos else {}
+    users = {
+        "alice": [{"Account": it, **every_qos} for it in dict.fromkeys([*home, *named.accounts])],
+        "bob": own or [{"Account": it} for it in dict.fromkeys(named.target_accounts or home)],
+    }
+    if dump:
+        users |= _others(dump, accounts, user.lower())
+        reason = (
+            "bob is lab_site_user, alice may use every partition, and a few others are numbered"
+        )
+        record.note("users", "", "replaced", reason)
+    return accounts, {name: it for name, it in users.items() if it}
+
+
+def _default_first(associations: list[Options]) -> list[Options]:
+    """A user's first account becomes the default one."""
+    default = option_names(associations, "defaultaccount")[:1]
+    ordered = sorted(associations, key=lambda it: [it["Account"]] != default)
+    return [
+        {key: it for key, it in own.items() if key.lower() != "defaultaccount"} for own in ordered
+    ]
+
+
+def _thinned(accounts: dict[str, Options], needed: list[str], record: Record) -> dict[str, Options]:
+    kept: set[str] = set()
+    for name in [*needed, *list(accounts)[:MOST_ACCOUNTS]]:
+        while name in accounts and name not in kept:
+            kept.add(name)
+            name = accounts[name].get("Parent", "")
+    if len(kept) < len(accounts):
+        reason = (
+            f"{len(kept)} of {len(accounts)} are kept: those named, and the first {MOST_ACCOUNTS}"
+        )
+        record.note("accounts", "", "shrunk", reason)
+    return {name: options for name, options in accounts.items() if name in kept}
+
+
+def _others(dump: Dump, accounts: dict[str, Options], left_out: str) -> dict[str, list[Options]]:
+    others: dict[str, list[Options]] = {}
+    members: Counter[str] = Counter()
+    for name, associations in dump.users.items():
+        kept = [it for it in _default_first(associations) if it["Account"] in accounts][:5]
+        is_wanted = kept and members[kept[0]["Account"]] < 2 and len(others) < MOST_OTHER_USERS
+        if is_wanted and name not in ("root", left_out):
+            members[kept[0]["Account"]] += 1
+            others[f"user{len(others) + 1}"] = kept
+    return others

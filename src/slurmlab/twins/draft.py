@@ -1,0 +1,191 @@
+"""Puts a twin together from a site's files. Nothing here starts a process or looks a name up."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from slurmlab.errors import InputError
+from slurmlab.inputs.variables import Variables
+from slurmlab.scenarios.settings import options_of
+from slurmlab.slurm.values import meaning
+from slurmlab.twins import accounts, hardware, jobs, shrink
+from slurmlab.twins.conffile import Setting
+from slurmlab.twins.dumps import Options, read_dump, read_qos
+from slurmlab.twins.record import Record, partition_topic
+from slurmlab.twins.scrub import Scrubber
+from slurmlab.twins.siteconf import Settings, SiteConf, read_site_conf, value_in
+
+# Where the site leaves these out, Slurm's own defaults must hold, and not the lab's.
+LAB_DEFAULTS = ("ReturnToService", "SchedulerParameters", "SelectType", "SelectTypeParameters")
+HOST_KEYS = ("SlurmctldHost", "ControlMachine", "BackupController", "AccountingStorageHost")
+QOS_KEYS = ("QOS", "AllowQos", "DenyQos")
+ACCOUNT_KEYS = ("AllowAccounts", "DenyAccounts")
+
+
+@dataclass(frozen=True)
+class Draft:
+    settings: Settings
+    nodes: dict[str, Settings]
+    partitions: dict[str, Settings]
+    programs: dict[str, str]
+    # The keys qos, accounts, users and ready_job of scenario.yml.
+    rest: dict[str, Any]
+    files: dict[str, bytes]
+    # Those of the site's settings that are not in the twin at all.
+    left_out: list[Setting]
+    record: Record
+
+    def description(self) -> dict[str, Any]:
+        def plain(settings: Settings) -> dict[str, str]:
+            return {it.key: it.value for it in settings.values()}
+
+        return {
+            "description": "A twin of a real site. twin.json lists how it differs.",
+            "slurm_conf": dict.fromkeys(LAB_DEFAULTS) | plain(self.settings) | self.programs,
+            "named_nodes": {name: plain(it) for name, it in self.nodes.items()},
+            "partitions": {name: plain(it) for name, it in self.partitions.items()},
+            **{key: value for key, value in self.rest.items() if value},
+        }
+
+    def own_settings(self) -> list[Setting]:
+        groups = (self.settings, *self.partitions.values(), *self.nodes.values())
+        return list(
+            dict.fromkeys(it for group in groups for it in group.values() if it.key != "Nodes")
+        )
+
+    def changed(self, change: Callable[[Setting], Setting | None]) -> "Draft":
+        def each(settings: Settings) -> Settings:
+            return {key: new for key, it in settings.items() if (new := change(it))}
+
+        return replace(
+            self,
+            settings=each(self.settings),
+            nodes={name: each(it) for name, it in self.nodes.items()},
+            partitions={name: each(it) for name, it in self.partitions.items()},
+        )
+
+
+def make_draft(variables: Variables) -> Draft:
+    path, record = variables.site_conf, Record()
+    conf = read_site_conf(path)
+    kept = shrink.choose(conf, variables.site_nodes, record)
+    hosts = {conf.value(key).partition("(")[0] for key in HOST_KEYS} - {""}
+    scrubber = Scrubber(record, path.parent, hosts | conf.nodes.keys())
+    written = dict(conf.settings)
+    programs = scrubber.programs(written, variables.site_programs)
+    settings = scrubber.scrubbed("settings", written)
+    for it in conf.overridden:
+        record.note(it.key, it.where, "dropped", "a later line has the same key")
+    nodes = {name: scrubber.scrubbed("nodes", conf.nodes[name]) for name in kept}
+    partitions = {name: _partition(conf, name, kept, scrubber, record) for name in conf.partitions}
+    files = {
+        "gres.conf": hardware.gres_conf(path.parent, nodes, record),
+        "topology.conf": _topology(path.parent, settings, kept, record),
+    }
+    inventory = jobs.read_inventory(variables.site_inventory) if variables.site_inventory else {}
+    rest = _accounting(variables, settings, partitions, inventory, record)
+    record.inventory = inventory
+    record.jobs = jobs.plain_jobs(partitions, rest["users"], inventory, variables.site_job)
+    rest["ready_job"] = jobs.first_job(partitions, record.jobs, path)
+    record.changes = list(dict.fromkeys(record.changes))
+    left_out = [
+        it for key, it in conf.settings.items() if key not in settings and it.key not in programs
+    ]
+    content = {name: text.encode() for name, text in files.items() if text} | scrubber.files
+    return Draft(settings, nodes, partitions, programs, rest, content, left_out, record)
+
+
+def _partition(
+    conf: SiteConf, name: str, kept: list[str], scrubber: Scrubber, record: Record
+) -> Settings:
+    written = dict(conf.partitions[name])
+    members = ",".join(it for it in kept if it in conf.members[name])
+    nodes = replace(written.pop("nodes"), value=members)
+    for key in ("AllowGroups", "AllocNodes"):
+        if value_in(written, key).upper() == "ALL":
+            del written[key.lower()]
+        elif value_in(written, key):
+            record.gaps[partition_topic(name)] = f"its {key} was dropped"
+    return ({"nodes": nodes} if members else {}) | scrubber.scrubbed("partitions", written)
+
+
+def _topology(folder: Path, settings: Settings, kept: list[str], record: Record) -> str:
+    if meaning("TopologyPlugin", value_in(settings, "TopologyPlugin")) <= {"default", "flat"}:
+        return ""
+    text = hardware.topology_conf(folder, kept, record)
+    if not text:
+        plugin = settings.pop("topologyplugin")
+        record.note(plugin.key, plugin.where, "dropped", "topology.conf is not beside slurm.conf")
+    return text
+
+
+def _accounting(
+    variables: Variables,
+    settings: Settings,
+    partitions: dict[str, Settings],
+    inventory: Mapping[str, Any],
+    record: Record,
+) -> dict[str, Any]:
+    if not meaning("AccountingStorageType", value_in(settings, "AccountingStorageType")):
+        settings.pop("accountingstoragetype", None)
+        record.note(
+            "AccountingStorageType", "", "added", "checks read what happened from accounting"
+        )
+    dump = read_dump(variables.site_accounts) if variables.site_accounts else None
+    listed = read_qos(variables.site_qos) if variables.site_qos else {}
+    if variables.site_user and not dump:
+        raise InputError("lab_site_user has no use without lab_site_accounts")
+
+    def named_by(group: Settings, keys: tuple[str, ...]) -> list[str]:
+        return [it for key in keys for it in accounts.names(value_in(group, key))]
+
+    of_targets = jobs.options_of_targets(inventory)
+    named = accounts.Named(
+        accounts=[it for own in partitions.values() for it in named_by(own, ACCOUNT_KEYS)],
+        qos=[it for own in partitions.values() for it in named_by(own, ("AllowQos",))],
+        target_accounts=accounts.option_names(of_targets, "account"),
+    )
+    named.accounts += named.target_accounts
+    named.qos += accounts.option_names(of_targets, "qos")
+    all_accounts, users = accounts.accounts_and_users(dump, named, variables.site_user, record)
+    entries: list[Options] = [*all_accounts.values(), *(it for own in users.values() for it in own)]
+    used = [it for own in partitions.values() for it in named_by(own, QOS_KEYS)]
+    used += accounts.option_names([*entries, *listed.values()], "qos", "defaultqos", "preempt")
+    empty = [it for it in dict.fromkeys(used) if it not in listed and it != "normal"]
+    for name in empty:
+        record.note(f"the QOS {name}", "", "created empty", "lab_site_qos does not give it")
+    for name, own in partitions.items():
+        lacking = [f"QOS {it}" for it in named_by(own, QOS_KEYS[:2]) if it not in listed]
+        lacking += [
+            f"account {it}"
+            for it in named_by(own, ACCOUNT_KEYS[:1])
+            if not dump or it not in dump.accounts
+        ]
+        if lacking:
+            record.gaps[partition_topic(name)] = f"its {lacking[0]} was created empty"
+    enforced = settings.get("accountingstorageenforce")
+    if enforced and meaning(enforced.key, enforced.value) - {"0"}:
+        if not dump:
+            del settings["accountingstorageenforce"]
+            record.note(enforced.key, enforced.where, "dropped", "lab_site_accounts is not given")
+            record.gaps["accounts"] = (
+                "AccountingStorageEnforce was dropped, for want of lab_site_accounts"
+            )
+        elif not listed or empty:
+            record.gaps["qos"] = "QOS were created empty, for want of lab_site_qos"
+        elif not variables.site_user:
+            record.gaps["accounts"] = "no user's own limits are in force, for want of lab_site_user"
+    return {"qos": listed | {it: {} for it in empty}, "accounts": all_accounts, "users": users}
+
+
+def without(draft: Draft, culprit: Setting, option: str = "") -> Draft:
+    """Without the setting, or without that one of its options."""
+
+    def change(setting: Setting) -> Setting | None:
+        if (setting.key, setting.where) != (culprit.key, culprit.where):
+            return setting
+        others = [it for it in options_of(setting.value) if option and it != option]
+        return replace(setting, value=",".join(others)) if others else None
+
+    return draft.changed(change)

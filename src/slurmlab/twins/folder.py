@@ -1,0 +1,75 @@
+"""Makes a twin's scenario folder, unless it is up to date. A user's edits are never overwritten."""
+
+import hashlib
+import json
+import shutil
+from pathlib import Path
+
+import yaml
+
+from slurmlab.errors import InputError
+from slurmlab.images import store
+from slurmlab.images.build import slurm_version
+from slurmlab.inputs.variables import Variables
+from slurmlab.releases import Release
+from slurmlab.scenarios.plan import LUA_KEYS
+from slurmlab.scenarios.scenario import DESCRIPTION_FILE
+from slurmlab.twins.draft import Draft, make_draft
+from slurmlab.twins.record import RECORD_FILE, Record
+from slurmlab.twins.rehearsal import rehearse
+from slurmlab.twins.sandbox import Sandbox
+
+
+def make_twin(variables: Variables, image: str) -> tuple[Record, bool]:
+    """Returns its record, and whether the folder had to be written."""
+    folder, draft = variables.twin_folder, make_draft(variables)
+    made_from = store.digest(image, repr(draft))
+    if (earlier := unedited_record(folder)) and earlier.made_from == made_from:
+        return earlier, False
+    record = draft.record
+    record.slurm, record.made_from = slurm_version(image), made_from
+    with Sandbox(image, Release.parse(record.slurm)) as sandbox:
+        _write(folder, rehearse(draft, sandbox))
+    return record, True
+
+
+def unedited_record(folder: Path) -> Record | None:
+    if not folder.exists():
+        return None
+    record = Record.load(folder) if (folder / RECORD_FILE).exists() else None
+    if not record or record.written != _digest(folder):
+        raise InputError(
+            f"{folder} has been edited, and is left alone. Use it as it is, with lab_scenario or "
+            "lab_scenarios in place of lab_site_conf; or move it away for a new twin."
+        )
+    return record
+
+
+def _digest(folder: Path) -> str:
+    files = (it for it in folder.rglob("*") if it.is_file() and it != folder / RECORD_FILE)
+    return store.digest(
+        {str(it.relative_to(folder)): hashlib.sha256(it.read_bytes()).hexdigest() for it in files}
+    )
+
+
+def _write(folder: Path, draft: Draft) -> None:
+    folder.parent.mkdir(mode=0o700, exist_ok=True)
+    # In the parent, so that a twin which is moved out is no longer ignored.
+    if not (ignore := folder.parent / ".gitignore").exists():
+        ignore.write_text("*\n", encoding="utf-8")
+    scratch = folder.with_name(f".{folder.name}.new")
+    shutil.rmtree(scratch, ignore_errors=True)
+    scratch.mkdir(mode=0o700)
+    description = draft.description()
+    # By way of JSON, so that equal entries are spelt out and not aliased.
+    text = yaml.safe_dump(
+        json.loads(json.dumps(description)), sort_keys=False, default_flow_style=False, width=1000
+    )
+    for name, content in (draft.files | {DESCRIPTION_FILE: f"---\n{text}".encode()}).items():
+        if name not in LUA_KEYS or LUA_KEYS[name] in description["slurm_conf"]:
+            (scratch / name).parent.mkdir(exist_ok=True)
+            (scratch / name).write_bytes(content)
+    draft.record.written = _digest(scratch)
+    (scratch / RECORD_FILE).write_text(draft.record.to_json(), encoding="utf-8")
+    shutil.rmtree(folder, ignore_errors=True)
+    scratch.rename(folder)

@@ -1,0 +1,135 @@
+"""Finds every setting that one Slurm refuses or warns of, and gets the twin past them.
+
+No list says what a release takes. A setting is blamed only if Slurm's complaint goes when it does.
+"""
+
+import re
+from dataclasses import dataclass
+
+from slurmlab.errors import InputError
+from slurmlab.lab.switch import IGNORED_SETTING
+from slurmlab.scenarios.plan import LUA_KEYS
+from slurmlab.scenarios.settings import options_of
+from slurmlab.twins.conffile import Setting
+from slurmlab.twins.draft import Draft, without
+from slurmlab.twins.record import Finding, partition_topic
+from slurmlab.twins.sandbox import Sandbox
+
+NO_LONGER_TAKEN = re.compile(r"(?i)unrecognized key|defunct|obsolete|deprecated|no longer|removed")
+
+
+@dataclass(frozen=True)
+class Suspect:
+    setting: Setting
+    option: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.setting.key}={self.option or self.setting.value}"
+
+
+def rehearse(draft: Draft, sandbox: Sandbox) -> Draft:
+    """Adds to the draft's record, and returns the draft without what this Slurm won't take."""
+    culprits: dict[Suspect, str] = {}
+    while found := _next_culprit(_without(draft, list(culprits)), sandbox):
+        culprits[found[0]] = found[1]
+    quiet = sandbox.answer(_without(draft, list(culprits))).complaints
+    dropped = []
+    for culprit, complaint in culprits.items():
+        # On its own, so that it is not taken for the cause of another's refusal.
+        alone = sandbox.answer(_without(draft, [it for it in culprits if it != culprit]))
+        words = [it for it in alone.complaints if it not in quiet] or [complaint]
+        how = "warns of" if alone.works else "refuses"
+        draft.record.findings.append(
+            Finding(str(culprit), culprit.setting.where, how, "\n".join(words))
+        )
+        if not alone.works or any(map(IGNORED_SETTING.search, words)):
+            dropped.append(culprit)
+            _note_loss(draft, culprit, "refuses" if not alone.works else "ignores")
+    result = _without(draft, dropped)
+    draft.record.findings += _left_out_keys(result, sandbox)
+    return result
+
+
+def _without(draft: Draft, suspects: list[Suspect]) -> Draft:
+    for suspect in suspects:
+        draft = without(draft, suspect.setting, suspect.option)
+    return draft
+
+
+def _next_culprit(draft: Draft, sandbox: Sandbox) -> tuple[Suspect, str] | None:
+    answer = sandbox.answer(draft)
+
+    def is_cause(suspect: Suspect, complaint: str) -> bool:
+        after = sandbox.answer(_without(draft, [suspect]))
+        # Taking it out may break what came before the complaint.
+        is_new_trouble = not after.works and set(after.complaints).isdisjoint(answer.complaints)
+        return complaint not in after.complaints and not (answer.works and is_new_trouble)
+
+    for complaint in answer.complaints:
+        for suspect in _mentioned(draft, complaint):
+            if is_cause(suspect, complaint):
+                return suspect, complaint
+    if answer.works:
+        return None
+    for suspect in map(Suspect, draft.own_settings()):
+        if sandbox.answer(_without(draft, [suspect])).works:
+            return suspect, "\n".join(answer.complaints)
+    for suspect in map(Suspect, draft.own_settings()):
+        if answer.complaints and is_cause(suspect, answer.complaints[-1]):
+            return suspect, answer.complaints[-1]
+    raise InputError(
+        "\n".join(["Slurm refuses the twin, and no one setting is the cause:", *answer.complaints])
+    )
+
+
+def _mentioned(draft: Draft, complaint: str) -> list[Suspect]:
+    """The narrowest first: an option, a value, and then a key."""
+
+    def names(word: str) -> bool:
+        is_telling = len(word) > 3 and not word.isdigit()
+        return is_telling and bool(re.search(rf"(?i)(?<![\w]){re.escape(word)}(?!\w)", complaint))
+
+    settings = draft.own_settings()
+    lists = ((it, options_of(it.value)) for it in settings if "," in it.value)
+    return [
+        *(
+            Suspect(it, option)
+            for it, options in lists
+            for option in options
+            if names(option.partition("=")[0])
+        ),
+        *(Suspect(it) for it in settings if names(it.value)),
+        *(Suspect(it) for it in settings if names(it.key)),
+    ]
+
+
+def _note_loss(draft: Draft, culprit: Suspect, verb: str) -> None:
+    setting, record = culprit.setting, draft.record
+    record.note(str(culprit), setting.where, "dropped", f"Slurm {record.slurm} {verb} it")
+    gap = f"{culprit} was dropped, since this Slurm {verb} it"
+    if setting.key in LUA_KEYS.values():
+        record.gaps["submission"] = gap
+    if setting.key.startswith("Preempt"):
+        record.gaps["preemption"] = gap
+    for name, settings in draft.partitions.items():
+        if setting in settings.values():
+            record.gaps[partition_topic(name)] = gap
+
+
+def _left_out_keys(draft: Draft, sandbox: Sandbox) -> list[Finding]:
+    """A key whose value may not be used is still put to Slurm, with a made-up value."""
+    untold, findings = {it.key: it for it in draft.left_out if it.key != "DownNodes"}, []
+    while untold:
+        answer = sandbox.answer(draft, "".join(f"{key}=1\n" for key in untold))
+        told = {
+            key: words
+            for words in filter(NO_LONGER_TAKEN.search, answer.complaints)
+            for key in untold
+            if re.search(rf"(?i)\b{key}\b", words)
+        }
+        for key, words in told.items():
+            how = "refuses" if re.search("unrecognized|fatal", words) else "warns of"
+            findings.append(Finding(key, untold.pop(key).where, how, words))
+        if not told:
+            break
+    return findings

@@ -1,0 +1,115 @@
+"""One container with no network, in which Slurm's daemons say what they make of a configuration."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import jinja2
+
+from slurmlab.archives import archive
+from slurmlab.inputs.textfiles import unix_text
+from slurmlab.lab import daemons
+from slurmlab.paths import ROOT
+from slurmlab.releases import Release
+from slurmlab.scenarios.plan import Plan, make_plan
+from slurmlab.scenarios.scenario import MAX_NODES, make_scenario
+from slurmlab.transport import Shell
+from slurmlab.twins.draft import Draft
+
+TEMPLATE = ROOT / "roles" / "scenario" / "templates" / "slurm.conf.j2"
+HOSTS = " ".join(["ctl", "db", *(f"n{number}" for number in range(1, MAX_NODES + 1))])
+BOOT = f"""
+printf '127.0.0.1 %s\\n' {HOSTS} >>/etc/hosts
+setsid --fork lab-boot database </dev/null >/dev/null 2>&1
+until [ -e /run/lab-booted ]; do sleep 0.05; done
+"""
+RESET = f"""
+lab-daemon kill slurmctld; lab-daemon kill slurmd
+rm -rf /etc/slurm /var/lib/slurm/* {daemons.LOG_DIR}/slurmctld-* {daemons.LOG_DIR}/slurmd-*
+install -d -o slurm -g slurm -m 700 /var/lib/slurm/slurmctld
+mkdir /etc/slurm && tar -xm -C /etc/slurm
+"""
+COMPLAINT = re.compile(r"(?i)\b(?:(?:error|fatal|warning):|ignoring ).*")
+# What a daemon says of an empty state, or of a container.
+NOISE = re.compile(
+    r"state (save )?file|to recover|will be lost|may be lost|differs from hardware|_state\b"
+    r"|(?i:pmix)"
+    r"|memory enforcing|usage file|oom_adj|oom_score|Parse error in file|not responding|[Cc]onnect"
+)
+
+
+@dataclass(frozen=True)
+class Answer:
+    works: bool
+    complaints: list[str]
+
+
+class Sandbox:
+    def __init__(self, image: str, release: Release) -> None:
+        run = ["docker", "run", "--rm", "--interactive", "--init", "--log-driver=none"]
+        alone = ["--network=none", "--hostname=ctl", "--add-host=any:0.0.0.0", "--dns=127.0.0.1"]
+        limits = ["--ulimit=nofile=4096", "--cgroupns=private", "--user=root", "--entrypoint=sh"]
+        # It ends when its input does, so it can't outlive a run that is killed.
+        self._shell = Shell("ctl", [*run, *alone, *limits, image])
+        self._release = release
+        self._has_accounting = False
+        self._answers: dict[str, Answer] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._shell.close()
+
+    def answer(self, draft: Draft, extra_lines: str = "") -> Answer:
+        files = {name: unix_text(it) for name, it in draft.files.items()}
+        description = draft.description()
+        # A script whose plugin is on trial must not make the scenario invalid.
+        description["slurm_conf"] = (
+            dict.fromkeys(("JobSubmitPlugins", "CliFilterPlugins")) | description["slurm_conf"]
+        )
+        plan = make_plan(make_scenario(Path("twin"), description, files), {}, 1, self._release)
+        template = jinja2.Template(TEMPLATE.read_text(encoding="utf-8"), trim_blocks=True)
+        text = template.render(scenario_plan=plan.for_template()) + f"\n{extra_lines}"
+        if text not in self._answers:
+            self._answers[text] = self._try(plan, text)
+        return self._answers[text]
+
+    def _try(self, plan: Plan, slurm_conf: str) -> Answer:
+        shell = self._shell
+        if not self._has_accounting:
+            self._start_accounting(plan)
+        shell.must(RESET, archive(plan.files | {"slurm.conf": slurm_conf.encode()}))
+        node, settings = next(iter(plan.node_lines.items()))
+        works, said = True, ""
+        try:
+            shell.must("lab-daemon start slurmctld")
+            daemons.await_answer(shell, "slurmctld", "ss -Hltn | grep -q :6817 && timeout 9 sinfo")
+            shell.must(["mkdir", f"/var/lib/slurm/slurmd-{settings['NodeHostname']}"])
+            shell.must(["lab-daemon", "start", "slurmd", "-N", node])
+            daemons.await_answer(shell, "slurmd", "ss -Hltn | grep -q :6818")
+        except daemons.SlurmDied:
+            works = False
+        if works and plan.settings.get("MpiDefault", "none") != "none":
+            # Only srun loads this plugin.
+            done = shell.run("srun --test-only true 2>&1 | grep -i 'error.*mpi' | grep -vi pmix")
+            works, said = not done.ok, done.stdout
+        logs = shell.run(f"cat {daemons.LOG_DIR}/slurmctld-* {daemons.LOG_DIR}/slurmd-*").stdout
+        found = dict.fromkeys(it.strip() for it in COMPLAINT.findall(logs + said))
+        return Answer(works, [it for it in found if not NOISE.search(it) or "fatal" in it])
+
+    def _start_accounting(self, plan: Plan) -> None:
+        shell = self._shell
+        shell.must(BOOT, timeout=daemons.START_SECONDS)
+        daemons.await_database(shell)
+        shell.must("lab-database use accounting && lab-daemon start slurmdbd")
+        daemons.await_answer(shell, "slurmdbd", "ss -Hltn | grep -q :6819")
+        least = (
+            "ClusterName=lab SlurmctldHost=ctl PluginDir=/etc/lab-plugins AccountingStorageHost=db"
+        )
+        lines = "\n".join([*least.split(), "AccountingStorageType=accounting_storage/slurmdbd\n"])
+        shell.must("mkdir -p /etc/slurm && cat >/etc/slurm/slurm.conf", lines.encode())
+        for command in plan.scenario.accounting.first_commands():
+            shell.must(["sacctmgr", "--immediate", *command])
+        self._has_accounting = True

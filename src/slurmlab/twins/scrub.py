@@ -1,0 +1,181 @@
+"""Takes out of a site's settings what a container can't honour, and what must stay at the site."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+from functools import cache
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import yaml
+
+from slurmlab.errors import InputError, unknown
+from slurmlab.inputs.textfiles import read_bytes
+from slurmlab.paths import DATA
+from slurmlab.scenarios.plan import CONFIG_DIR, LUA_KEYS, PROGRAM_KEYS
+from slurmlab.scenarios.settings import known_keys, options_of
+from slurmlab.slurm.secrecy import is_secret
+from slurmlab.twins.conffile import Setting
+from slurmlab.twins.record import Record
+from slurmlab.twins.siteconf import Settings
+
+HOOK = "/usr/local/bin/lab-hook"
+HOOKED = ("Prolog", "Epilog", "PrologSlurmctld", "EpilogSlurmctld")
+STOCK_FILTERS = (
+    "all_partitions",
+    "defaults",
+    "logging",
+    "partition",
+    "require_timelimit",
+    "throttle",
+)
+PATH = re.compile(r"(?:^|[=:\s])(?:~|\.{1,2}|\$\w+)?/\w")
+HOST = re.compile(
+    r"(?i)\d\.\d+\.\d+\.\d|[a-z0-9]\.[a-z]|[a-z]:\d{4,5}\b|[0-9a-f]*::|\w@\w|localhost"
+)
+TELLING_KEY = re.compile(
+    r"(?i)host|addr|server|machine|domain|ur[li]|endpoint|user|prog|script|command|exec|hook"
+    r"|prolog|epilog|file|dir|path|loc(ation)?$|socket|auth|cred|cert"
+)
+
+
+@cache
+def _rules() -> dict[str, list[dict[str, Any]]]:
+    rules: dict[str, Any] = yaml.safe_load((DATA / "twin-rules.yml").read_text(encoding="utf-8"))
+    return rules
+
+
+def _rule(kind: str, key: str) -> dict[str, Any] | None:
+    return next((it for it in _rules()[kind] if re.fullmatch(it["keys"], key, re.I | re.X)), None)
+
+
+class Scrubber:
+    """`hosts` are the site's own host names."""
+
+    def __init__(self, record: Record, folder: Path, hosts: Collection[str]) -> None:
+        self.files: dict[str, bytes] = {}
+        self._record = record
+        self._folder = folder
+        self._hosts = hosts
+        self._seen: dict[Setting, Setting | None] = {}
+
+    def scrubbed(self, kind: str, settings: Settings) -> Settings:
+        for setting in settings.values():
+            if setting not in self._seen:
+                self._seen[setting] = self._one(kind, setting)
+        return {key: kept for key, it in settings.items() if (kept := self._seen[it])}
+
+    def _one(self, kind: str, setting: Setting) -> Setting | None:
+        key, value = setting.key, setting.value
+        if not value:
+            return None
+        if rule := _rule(kind, key):
+            return self._leave_out(setting, key, rule["how"], rule["reason"])
+        if not key.isalnum() or not key[0].isalpha():
+            raise InputError(f"{setting.where}: no Slurm has a key such as {key}")
+        if key in LUA_KEYS.values():
+            return self._filters(setting)
+        is_known = key.lower() in known_keys()
+        if is_known and re.search("Param|Flags$|Enforce$|^MpiDefault$", key):
+            return self._options(setting)
+        if looks := self._looks_like(key, value, is_known):
+            return self._leave_out(setting, key, "withheld", f"it looks like {looks}")
+        return setting
+
+    def _leave_out(self, setting: Setting, what: str, how: str, reason: str) -> Setting | None:
+        self._record.note(what, setting.where, how, reason)
+        return None
+
+    def _looks_like(self, key: str, value: str, is_known: bool) -> str:
+        if is_secret(key, value):
+            return "a secret"
+        if is_known and (key == "InteractiveStepOptions" or not PATH.search(value)):
+            return ""
+        is_plugin = re.fullmatch(r"[a-z_]+/\w+", value) and re.search("Type|Plugin", key, re.I)
+        if PATH.search(value) or ("/" in value and not is_plugin and not key.endswith("TRES")):
+            return "a path or a program"
+        if HOST.search(value) or any(word in self._hosts for word in re.split(r"[,:=\s]", value)):
+            return "a host"
+        is_plain = re.fullmatch(r"(?i)\d+|yes|no", value)
+        return "a host, a program or a path" if TELLING_KEY.search(key) and not is_plain else ""
+
+    def _options(self, setting: Setting) -> Setting | None:
+        kept = []
+        for option in options_of(setting.value):
+            name, _, value = option.partition("=")
+            is_word = re.fullmatch(r"[A-Za-z_][\w-]{0,40}", name) and not is_secret("", name)
+            what = f"{setting.key}: {name if is_word else 'an option'}"
+            is_number = re.fullmatch(r"[\d.:-]{1,6}", value)
+            looks = self._looks_like(name, value, False) if value and not is_number else ""
+            if rule := _rule("options", f"{setting.key}:{name}"):
+                self._leave_out(setting, what, rule["how"], rule["reason"])
+                # Slurm takes these to mean Alloc too.
+                kept += ["Alloc"] if setting.key == "PrologFlags" else []
+            elif looks or not is_word:
+                self._leave_out(
+                    setting, what, "withheld", f"it looks like {looks or 'a secret or a path'}"
+                )
+            else:
+                kept.append(option)
+        return replace(setting, value=",".join(dict.fromkeys(kept))) if kept else None
+
+    def _filters(self, setting: Setting) -> Setting | None:
+        (script,) = (name for name, key in LUA_KEYS.items() if key == setting.key)
+        kept = []
+        for plugin in options_of(setting.value):
+            name = plugin.rpartition("/")[2].lower()
+            if name == "lua" and (self._folder / script).is_file():
+                self.files[script] = read_bytes(self._folder / script)
+                self._record.note(script, "", "copied", "unchanged: Lua files are not scrubbed")
+            elif name not in STOCK_FILTERS:
+                why = (
+                    f"{script} is not beside slurm.conf"
+                    if name == "lua"
+                    else "it is the site's own code"
+                )
+                self._leave_out(setting, f"{setting.key}: {name}", "dropped", why)
+                if name not in ("none", "syslog"):
+                    self._record.gaps["submission"] = f"{setting.key} lost {name}: {why}"
+                continue
+            kept.append(plugin)
+        return replace(setting, value=",".join(kept)) if kept else None
+
+    def programs(self, settings: Settings, handed_over: Collection[str]) -> dict[str, str]:
+        """Takes them out of `settings`, and returns what stands in for each."""
+        found = {
+            it.key: settings.pop(key)
+            for key, it in list(settings.items())
+            if it.key in PROGRAM_KEYS
+        }
+        file_names = {key: PurePosixPath(it.value).name for key, it in found.items()}
+        names = {name.lower(): key for key, file in file_names.items() for name in (key, file)}
+        for name in handed_over:
+            if name.lower() not in names:
+                raise InputError(f"lab_site_programs: {unknown('program', name, found)}")
+        chosen = {name.lower() for name in handed_over}
+        stand_ins = {"Prolog": HOOK}
+        if "Prolog" not in found:
+            self._record.note("Prolog", "", "added", "a stub, so that a check can make it fail")
+        for key, setting in found.items():
+            if chosen & {key.lower(), file_names[key].lower()}:
+                stand_ins[key] = self._take_over(setting, file_names[key])
+            else:
+                stand_ins[key] = HOOK if key in HOOKED else "/bin/true"
+                self._record.note(
+                    key, setting.where, "stubbed", "lab_site_programs does not name it"
+                )
+        return stand_ins
+
+    def _take_over(self, setting: Setting, name: str) -> str:
+        if not re.fullmatch(r"\w[\w.+-]*", name) or not (self._folder / name).is_file():
+            raise InputError(
+                f"{setting.where}: {setting.key}: copy its one program beside slurm.conf"
+            )
+        self.files[f"programs/{name}"] = read_bytes(self._folder / name)
+        self._record.note(setting.key, setting.where, "copied", "unchanged, and not scrubbed")
+        if setting.key != "Prolog":
+            return f"programs/{name}"
+        self.files["prolog.sh"] = (
+            f"#!/bin/sh\n{HOOK} && exec {CONFIG_DIR}/programs/{name}\n".encode()
+        )
+        return "prolog.sh"

@@ -1,0 +1,2 @@
+#!/bin/sh
+echo "export GREETING=from-ridge"
