@@ -41,7 +41,11 @@ def docker(*argv):
 def copy_of_checkout(folder):
     """What a clone would hold if all was committed."""
     unwanted = shutil.ignore_patterns(".*", "__pycache__", "reports", "dist")
-    return Path(shutil.copytree(ROOT, folder, ignore=unwanted))
+
+    def ignored(parent, names):
+        return unwanted(parent, names) | ({"twins"} if Path(parent) == ROOT else set())
+
+    return Path(shutil.copytree(ROOT, folder, ignore=ignored))
 
 
 def download_packages(image, folder, *packages):

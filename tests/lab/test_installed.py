@@ -1,6 +1,7 @@
 """The package, outside any checkout."""
 
 import json
+import shutil
 import sys
 
 import pytest
@@ -42,6 +43,12 @@ def test_slurmlab_run_works_in_an_empty_folder(lab, tmp_path, origin):
         assert lab.leftovers() == []
     finally:
         run(slurmlab, "down", *name, cwd=lab.folder, env=clean)
+
+    if origin is from_wheel:
+        project = shutil.copytree(ROOT / "examples/project", tmp_path / "project")
+        pytest_command = (tmp_path / "venv/bin/pytest", f"--lab-name={lab.name}")
+        assert "5 passed" in run(*pytest_command, cwd=project, env=clean, check=True).text
+        assert lab.leftovers() == []
 
     assert [path.name for path in lab.folder.iterdir()] == ["reports"]
     result = json.loads((lab.reports / lab.name / "result.json").read_text())

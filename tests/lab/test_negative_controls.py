@@ -30,6 +30,15 @@ def script(key, body):
     }
 
 
+def submit_filter(statement):
+    lua = (
+        f"function slurm_job_submit(job) {statement} return slurm.SUCCESS end\n"
+        "function slurm_job_modify() return slurm.SUCCESS end\n"
+    )
+    turn_on = edit("description:", "slurm_conf: {JobSubmitPlugins: lua}\ndescription:")
+    return {"edits": turn_on + edit("", lua, "job_submit.lua")}
+
+
 FAIL_ARRAY_TASKS = script("TaskProlog", '[ -z "$SLURM_ARRAY_TASK_ID" ]')
 ARRAY_CHECKS = (
     "test_first_task_done_while_others_run_and_wait",
@@ -84,6 +93,16 @@ CONTROLS = [
         "requeue-exit",
         {"test_scontrol_requeue_runs_the_script_again": "presently disabled"},
         {"JobRequeue": 0},
+    ),
+    Control(
+        "requeue-exit",
+        {"test_cancelled_job_stays_cancelled": "accounting storage is disabled"},
+        {"AccountingStorageType": None},
+    ),
+    Control(
+        "array-states",
+        {"test_throttle_lets_one_task_run_at_a_time": "has started"},
+        **submit_filter('job.array_inx = job.array_inx and "0-2"'),
     ),
     Control(
         "plain",
@@ -235,14 +254,7 @@ CONTROLS = [
     Control(
         "sched-dependency",
         {"test_dependency_waits_for_success": "it ended COMPLETED"},
-        {"JobSubmitPlugins": "lua"},
-        edit("description:", "slurm_conf: {JobSubmitPlugins: lua}\ndescription:")
-        + edit(
-            "",
-            'function slurm_job_submit(job) job.dependency = "" return slurm.SUCCESS end\n'
-            "function slurm_job_modify() return slurm.SUCCESS end\n",
-            "job_submit.lua",
-        ),
+        **submit_filter('job.dependency = ""'),
     ),
     Control(
         "sched-kill-invalid",

@@ -11,8 +11,8 @@ end
 function slurm_job_submit(job, partitions, uid)
   local node = order(uid, "node")
   if not node then return slurm.SUCCESS end
-  job.req_nodes = node
-  job.partition = order(uid, "partition") or "main"
+  -- Not by --nodelist: its pending reasons are rare in real life, and some clients give up on them.
+  job.partition = (order(uid, "partition") or "main") .. "-" .. node
   if order(uid, "licenses") then job.licenses = order(uid, "licenses") end
   if order(uid, "begin") then job.begin_time = os.time() + 86400 end
   if order(uid, "message") then slurm.log_user("%s", order(uid, "message")) end

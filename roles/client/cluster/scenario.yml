@@ -1,5 +1,6 @@
 ---
-# The kit adds a node for each situation that runs at once, and a user for each situation.
+# The kit adds a user for each situation, and a node for each that runs at once. Each node gets its
+# own main-NODE, scavenge-NODE and hidden-NODE, with the settings of these.
 description: Every situation's job has a node to itself, and can be steered from the cluster's side.
 plugins: [job_submit/lua]
 node: {CPUs: 4, RealMemory: 1000000}

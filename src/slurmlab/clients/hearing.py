@@ -55,7 +55,13 @@ class Hearing:
     def _provoke(self) -> Conduct:
         trial, hang = self._trial, ""
         try:
-            self._situation.provoke(trial)
+            try:
+                self._situation.provoke(trial)
+            except Contradiction:
+                # Slurm refuses to go on with a job that the client itself has cancelled.
+                trial.look()
+                if not any(it.name == "scancel" for it in trial.events.commands):
+                    raise
             trial.await_answer()
         except ClientEnded:
             pass

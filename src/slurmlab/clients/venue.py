@@ -1,6 +1,7 @@
 """A lab for some of the situations: started by up.yml, shared out in lanes, and removed."""
 
 import contextlib
+import itertools
 import queue
 import shutil
 import tempfile
@@ -29,6 +30,7 @@ from slurmlab.scenarios.scenario import DESCRIPTION_FILE
 
 CLUSTER = ROOT / "roles" / "client" / "cluster"
 LANES = 10
+LANE_PARTITIONS = ("main", "scavenge", "hidden")
 
 
 class Venue:
@@ -70,6 +72,9 @@ class Venue:
         description = shapes.mapping(textyaml.load(CLUSTER / DESCRIPTION_FILE), "the kit")
         description["slurm_conf"] |= self._ground.slurm_conf
         description["users"] = {user: {} for user in self._users.values()}
+        for kind, lane in itertools.product(LANE_PARTITIONS, range(1, self._lanes + 1)):
+            own = {"Nodes": f"n{lane}", "Default": "NO"}
+            description["partitions"][f"{kind}-n{lane}"] = description["partitions"][kind] | own
         passed_on = ("lab_slurm", "lab_base", "lab_client")
         variables = {key: it for key, it in self._variables.given.items() if key in passed_on}
         with tempfile.TemporaryDirectory(prefix="slurmlab-") as scratch:

@@ -102,8 +102,8 @@ def plan(visit: Visit, items: list[pytest.Item]) -> str:
         )
     lines += [
         f"Targets: {', '.join(site.targets) or 'none, so the run only reads'}.",
-        f"In all, at most {all_jobs} jobs and {all_hours:.2f} CPU hours; {site.jobs_at_once} jobs at "
-        f"once, and {site.commands_per_minute} commands a minute.",
+        f"In all, at most {all_jobs} jobs and {all_hours:.2f} CPU hours.",
+        f"Up to {site.jobs_at_once} jobs at once, {site.commands_per_minute} commands a minute.",
         "Nothing was submitted.",
     ]
     return "\n".join(lines)

@@ -18,6 +18,14 @@ from slurmlab.twins.siteconf import Settings, SiteConf, read_site_conf, value_in
 
 # Where the site leaves these out, Slurm's own defaults must hold, and not the lab's.
 LAB_DEFAULTS = ("ReturnToService", "SchedulerParameters", "SelectType", "SelectTypeParameters")
+LAB_NEEDS = (
+    "AuthInfo",
+    "MailProg",
+    "MpiDefault",
+    "ProctrackType",
+    "SlurmdParameters",
+    "TaskPlugin",
+)
 HOST_KEYS = ("SlurmctldHost", "ControlMachine", "BackupController", "AccountingStorageHost")
 QOS_KEYS = ("QOS", "AllowQos", "DenyQos")
 ACCOUNT_KEYS = ("AllowAccounts", "DenyAccounts")
@@ -76,7 +84,11 @@ def make_draft(variables: Variables) -> Draft:
     programs = scrubber.programs(written, variables.site_programs)
     settings = scrubber.scrubbed("settings", written)
     for it in conf.overridden:
-        record.note(it.key, it.where, "dropped", "a later line has the same key")
+        if it.key.lower() in settings or it.key in programs:
+            record.note(it.key, it.where, "dropped", "a later line has the same key")
+    for key in LAB_NEEDS:
+        if key.lower() not in conf.settings:
+            record.note(key, "", "added", "the lab needs it to run in containers, and to be quick")
     nodes = {name: scrubber.scrubbed("nodes", conf.nodes[name]) for name in kept}
     partitions = {name: _partition(conf, name, kept, scrubber, record) for name in conf.partitions}
     files = {

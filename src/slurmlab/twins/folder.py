@@ -28,7 +28,7 @@ def make_twin(variables: Variables, image: str) -> tuple[Record, bool]:
         return earlier, False
     record = draft.record
     record.slurm, record.made_from = slurm_version(image), made_from
-    with Sandbox(image, Release.parse(record.slurm)) as sandbox:
+    with Sandbox(variables.name, image, Release.parse(record.slurm)) as sandbox:
         _write(folder, rehearse(draft, sandbox))
     return record, True
 

@@ -1,15 +1,18 @@
-"""One container with no network, in which Slurm's daemons say what they make of a configuration."""
+"""One container on its own, in which Slurm's daemons say what they make of a configuration."""
 
+import contextlib
 import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+import docker.errors
 import jinja2
 
 from slurmlab.archives import archive
 from slurmlab.inputs.textfiles import unix_text
-from slurmlab.lab import daemons
+from slurmlab.lab import daemons, resources
+from slurmlab.lab.engine import engine
 from slurmlab.paths import ROOT
 from slurmlab.releases import Release
 from slurmlab.scenarios.plan import Plan, make_plan
@@ -23,6 +26,10 @@ BOOT = f"""
 printf '127.0.0.1 %s\\n' {HOSTS} >>/etc/hosts
 setsid --fork lab-boot database </dev/null >/dev/null 2>&1
 until [ -e /run/lab-booted ]; do sleep 0.05; done
+"""
+START_ACCOUNTING = """
+lab-database use accounting && sed -i s/^DbdHost=.*/DbdHost=ctl/ /etc/slurmdbd/slurmdbd.conf &&
+lab-daemon start slurmdbd
 """
 RESET = f"""
 lab-daemon kill slurmctld; lab-daemon kill slurmd
@@ -46,9 +53,13 @@ class Answer:
 
 
 class Sandbox:
-    def __init__(self, image: str, release: Release) -> None:
+    def __init__(self, lab: str, image: str, release: Release) -> None:
+        # Slurm won't listen on a host that has only loopback. By its labels, down.yml finds it.
+        self._network = f"{lab}_rehearsal"
+        self._labels = {resources.PROJECT: lab, resources.OWNER: resources.THIS_OWNER}
         run = ["docker", "run", "--rm", "--interactive", "--init", "--log-driver=none"]
-        alone = ["--network=none", "--hostname=ctl", "--add-host=any:0.0.0.0", "--dns=127.0.0.1"]
+        alone = [f"--network={self._network}", "--hostname=ctl", "--add-host=any:0.0.0.0"]
+        alone += ["--dns=127.0.0.1", "--dns-opt=timeout:1", "--dns-opt=attempts:1"]
         limits = ["--ulimit=nofile=4096", "--cgroupns=private", "--user=root", "--entrypoint=sh"]
         # It ends when its input does, so it can't outlive a run that is killed.
         self._shell = Shell("ctl", [*run, *alone, *limits, image])
@@ -57,10 +68,16 @@ class Sandbox:
         self._answers: dict[str, Answer] = {}
 
     def __enter__(self) -> Self:
+        if not any(it["Name"] == self._network for it in engine().api.networks()):
+            engine().api.create_network(self._network, internal=True, labels=self._labels)
         return self
 
     def __exit__(self, *_: object) -> None:
         self._shell.close()
+        for container in engine().api.inspect_network(self._network)["Containers"]:
+            with contextlib.suppress(docker.errors.APIError):
+                engine().api.wait(container, timeout=60, condition="removed")
+        engine().api.remove_network(self._network)
 
     def answer(self, draft: Draft, extra_lines: str = "") -> Answer:
         files = {name: unix_text(it) for name, it in draft.files.items()}
@@ -103,13 +120,17 @@ class Sandbox:
         shell = self._shell
         shell.must(BOOT, timeout=daemons.START_SECONDS)
         daemons.await_database(shell)
-        shell.must("lab-database use accounting && lab-daemon start slurmdbd")
+        shell.must(START_ACCOUNTING)
         daemons.await_answer(shell, "slurmdbd", "ss -Hltn | grep -q :6819")
         least = (
             "ClusterName=lab SlurmctldHost=ctl PluginDir=/etc/lab-plugins AccountingStorageHost=db"
         )
         lines = "\n".join([*least.split(), "AccountingStorageType=accounting_storage/slurmdbd\n"])
         shell.must("mkdir -p /etc/slurm && cat >/etc/slurm/slurm.conf", lines.encode())
-        for command in plan.scenario.accounting.first_commands():
+        accounting = plan.scenario.accounting
+        commands = [["add", "cluster", plan.settings["ClusterName"]], *accounting.first_commands()]
+        if accounts := ",".join(accounting.accounts.keys() - {"root"}):
+            commands.append(["add", "account", accounts])
+        for command in commands:
             shell.must(["sacctmgr", "--immediate", *command])
         self._has_accounting = True

@@ -103,7 +103,7 @@ def state_special_exit(trial: Trial) -> None:
 def long_wait(trial: Trial) -> None:
     """The job is pending for 25 seconds or more, with the reason Licenses."""
     holder = ("--licenses=solver", "--output=/dev/null", "--wrap=sleep infinity")
-    place = f"--nodelist={trial.node}"
+    place = f"--partition=main-{trial.node}"
     holder_id = trial.admin.must("sbatch", "--parsable", place, *holder).strip()
     trial.undo.callback(trial.admin.run, "scancel", holder_id)
     state = ("squeue", "--noheader", "--format=%T", f"--jobs={holder_id}")

@@ -1,0 +1,5 @@
+---
+name: careless
+run: bash client.sh
+arrays: true
+copies: true
