@@ -10,7 +10,9 @@ from submitit.slurm.slurm import SlurmInfoWatcher
 # By default the pause between two queries grows to ten minutes.
 submitit.SlurmJob.watcher = SlurmInfoWatcher(delay_s=2)
 span, _, throttle = os.environ["SLURMLAB_ARRAY"].partition("%")
-scripts = [os.environ["SLURMLAB_SCRIPT"]] * (int(span.partition("-")[2] or 0) + 1)
+# submitit keeps these signals from the function, so the script must not die of them either.
+command = ["sh", "-c", 'trap "" TERM USR2; exec "$SLURMLAB_SCRIPT"']
+scripts = [command] * (int(span.partition("-")[2] or 0) + 1)
 executor = submitit.SlurmExecutor(folder="logs")
 executor.update_parameters(time=60, array_parallelism=int(throttle or 256))
 

@@ -11,6 +11,10 @@ from slurmlab.lab.engine import engine
 from slurmlab.slurm.watch import Watch
 
 HOME_OF = {"slurmctld": "ctl", "slurmdbd": "db"}
+# Docker's resolver forgets a dead container, unlike a real one. slurmctld would look the name up
+# again and again while it holds its locks, and answer nobody.
+NOBODYS_ADDRESS = "127.0.0.9"
+FORGET_ADDRESS = 'others=$(grep -vxF "$1" /etc/hosts) && echo "$others" >/etc/hosts'
 
 
 class Faults:
@@ -31,14 +35,17 @@ class Faults:
     def _kill(self, node: str) -> Callable[[], None]:
         host = self._host_of(node)
         container = self._lab.member(host).id
+        ctl, entry = self._lab.shell("ctl"), f"{NOBODYS_ADDRESS} {host}"
 
         def revive() -> None:
             engine().api.start(container)
+            ctl.must(["flock", "/etc/hosts", "sh", "-c", FORGET_ADDRESS, "sh", entry])
             self._lab.refresh()
             daemons.await_boot(self._lab, [host])
             switch.start_nodes(self._lab, [host])
 
         heal = self._begin(f"{node} killed", host, revive)
+        ctl.must(["flock", "/etc/hosts", "sh", "-c", 'echo "$1" >>/etc/hosts', "sh", entry])
         engine().api.kill(container)
         engine().api.wait(container)
         self._lab.shell(host).close()

@@ -119,14 +119,9 @@ class SiteBench:
             self.visit.halted[target.name] = (
                 f"a plain job did not run: {check.reason.splitlines()[0]}"
             )
-        before = self.facts.nodes
+        own = self.visit.in_service.intersection(self.facts.nodes_of(target.partition))
         for node in self.visit.commands.node_records():
-            was_usable = node.name in before and not before[node.name].is_out_of_service
-            if (
-                was_usable
-                and node.is_out_of_service
-                and node.name in self.facts.nodes_of(target.partition)
-            ):
+            if node.name in own and node.is_out_of_service:
                 change = f'{node.name} became {node.state} "{without_job_ids(node.reason)}"'
                 check.reason += f"\nMeanwhile {change}."
                 self.visit.halted[target.name] = change

@@ -71,6 +71,7 @@ class SiteSession:
         visit, target = self._visit, placing.target_of(place)
         if target:
             visit.open_ledger()
+            visit.note_nodes()
         if target and portable.over != "targets":
             visit.require_usable(target, in_reservation=portable.over == "contests")
         require_needs(portable, place, visit.facts)

@@ -26,6 +26,7 @@ class Visit:
         self.user = ""
         self.client_version = ""
         self.ledger: Ledger | None = None
+        self.in_service: set[str] = set()
         self.nodes_used: set[str] = set()
         # Targets that get no further job, and why.
         self.halted: dict[str, str] = {}
@@ -68,6 +69,12 @@ class Visit:
         self.require_ordinary_user()
         self.ledger = self.ledger or Ledger.begin(self.connection, self.site, self.user)
         return self.ledger
+
+    def note_nodes(self) -> None:
+        """Before the first job, so that what a job does to a node can be told."""
+        self.in_service = {
+            name for name, it in self.facts.nodes.items() if not it.is_out_of_service
+        }
 
     def dry_run(self, target: Target) -> Completed:
         if target.name not in self._dry_runs:

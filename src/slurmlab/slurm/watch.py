@@ -1,7 +1,7 @@
 """Looks at a cluster on behalf of one check, and waits for things to happen in it."""
 
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -9,6 +9,7 @@ from slurmlab.errors import Contradiction, LabError
 from slurmlab.polling import Deadline
 from slurmlab.slurm.commands import Commands
 from slurmlab.slurm.history import History
+from slurmlab.slurm.preemptions import Preemptions
 from slurmlab.slurm.records import JobRecord, NodeRecord
 
 T = TypeVar("T")
@@ -25,8 +26,6 @@ class Impossible(Exception):
 
 
 class Watch:
-    """`requeued_victims` gives a job's id for each time that preemption has requeued it."""
-
     def __init__(
         self,
         observer: Commands,
@@ -52,13 +51,10 @@ class Watch:
         # Seconds that every wait gets on top of its own.
         self.patience = 0.0
         self._require_health = require_health
-        self._requeued_victims = requeued_victims
-        self._restarts: dict[int, int] = {}
-        self._marked_requeues: Counter[int] = Counter()
+        self._preemptions = Preemptions(requeued_victims)
         self._nodes_seen_at = 0.0
         self._looked_at = time.monotonic()
         self._has_stalled = False
-        self._preempted: set[int] = set()
 
     def look(self) -> None:
         """Brings `records` up to date, and `nodes` if a job changed or they have grown old."""
@@ -116,23 +112,9 @@ class Watch:
             f"on {','.join(record.nodes)}" if record.nodes else "",
             f"({record.reason})" if record.reason != "None" else "",
         ]
-        if self._is_newly_preempted(record):
+        if self._preemptions.is_new(record):
             self.history.mark("preemption", f"{lane} is preempted")
         self.history.see("job", lane, record.state, " ".join(filter(None, details)))
-
-    def _is_newly_preempted(self, record: JobRecord) -> bool:
-        was_chosen = record.id in self._preempted
-        if record.time("PreemptTime"):
-            self._preempted.add(record.id)
-            return not was_chosen
-        self._preempted.discard(record.id)
-        if record.restarts == self._restarts.get(record.id, 0):
-            return False
-        # A requeue clears PreemptTime, mostly before it can be seen.
-        self._restarts[record.id] = record.restarts
-        before = self._marked_requeues[record.id]
-        self._marked_requeues[record.id] = self._requeued_victims().count(record.id)
-        return self._marked_requeues[record.id] > before and not was_chosen
 
     def until(
         self,

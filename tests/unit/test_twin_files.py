@@ -1,0 +1,210 @@
+"""Reading a site's files into a twin. tests/lab/test_twins.py puts the result to real Slurm."""
+
+import shutil
+import socket
+import tracemalloc
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from slurmlab.errors import InputError
+from slurmlab.inputs.variables import Variables
+from slurmlab.paths import ROOT
+from slurmlab.scenarios.settings import escape
+from slurmlab.slurm.ranges import expand, fold
+from slurmlab.twins.conffile import logical_lines, settings_in
+from slurmlab.twins.draft import make_draft
+from slurmlab.twins.dumps import read_dump, read_qos
+
+RIDGE = ROOT / "tests/sites/ridge"
+LEAST = "NodeName=a[1-9]\nPartitionName=p Nodes=ALL\n"
+
+
+def draft_of(folder, text=None, **variables):
+    if text is not None:
+        (folder / "slurm.conf").write_text(text)
+    given = {f"lab_site_{key}": str(it) for key, it in (variables | {"conf": folder}).items()}
+    return make_draft(Variables(given))
+
+
+values = st.text(
+    st.characters(codec="ascii", min_codepoint=32, max_codepoint=126, exclude_characters='"'),
+    min_size=1,
+)
+
+
+@given(
+    st.dictionaries(st.from_regex(r"[A-Za-z]{1,8}", fullmatch=True), values, min_size=1),
+    st.sampled_from([" ", "\t", " \\\n", "\\\n "]),
+)
+def test_any_value_survives_a_line(settings, between):
+    text = between.join(f"{key} = {escape(value)}" for key, value in settings.items())
+
+    ((number, line),) = logical_lines(f"\n{text} # Pass=word\n")
+
+    assert number == 2
+    assert {it.key: it.value for it in settings_in(line, "")} == settings
+
+
+@given(st.text(max_size=60))
+def test_any_text_is_read_or_refused(text):
+    try:
+        for _, line in logical_lines(text):
+            assert settings_in(line, "")
+        assert all(expand(text))
+    except InputError as error:
+        assert str(error)
+
+
+@given(st.sets(st.from_regex(r"[a-c][0-9]{2}(-[1-9])?(-ib)?", fullmatch=True)))
+def test_folding_and_expanding_agree(names):
+    assert set(expand(fold(names))) == names
+
+
+@given(
+    st.dictionaries(
+        st.sampled_from(["MaxJobs", "GrpTRES", "QOS"]),
+        st.from_regex(r"[a-z0-9+=,/]{1,9}(:[a-z0-9]{1,3}=2)?", fullmatch=True),
+    ),
+    st.sampled_from(["", "'"]),
+)
+def test_a_dump_keeps_its_options_and_no_description(tmp_path_factory, options, quote):
+    path = tmp_path_factory.getbasetemp() / "dump"
+    words = "".join(f":{key}={quote}{value}{quote}" for key, value in options.items())
+    path.write_text(f"Parent - 'root'\nAccount - 'a':Description='x:MaxWall=1'{words}\n")
+
+    assert read_dump(path).accounts == {"a": {"Parent": "root", **options}}
+
+
+def test_a_qos_listing_becomes_sacctmgrs_options():
+    long = read_qos(RIDGE / "qos.txt")["long"]
+
+    assert (long["GraceTime"], long["MaxSubmitJobsPerUser"], long["MaxWall"]) == (
+        "60",
+        "50",
+        "7-00:00:00",
+    )
+
+
+def test_ranges():
+    assert expand("a[08-10,3],b7,c[1-2]-[1]-ib,a3") == [
+        "a08",
+        "a09",
+        "a10",
+        "a3",
+        "b7",
+        "c1-1-ib",
+        "c2-1-ib",
+    ]
+    assert expand("a[98-100]")[-1] == expand("a[01-100]")[-1] == "a100"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("\nInclude slurm.conf", "line 2: an Include cycle: slurm.conf > slurm.conf"),
+        ("include /etc/slurm/gone.conf", "line 1: the Include /etc/slurm/gone.conf is missing"),
+        ("NodeName=a1\nPartitionName=p Nodes=big", "line 2: no node or node set is called big"),
+        ("NodeName=a[3-1]", "line 1: NodeName: bad range"),
+        ("NodeName=a[1-", "line 1: NodeName: bad range"),
+        (
+            "NodeName=n[1-999999999]",
+            "line 1: NodeName: n[1-999999999]: more than the limit of 500,000",
+        ),
+        ("NodeName=n[1-999]-[1-999]", "more than the limit of 500,000"),
+        ("NodeName=a[1-100] NodeAddr=hunter[1-2]", "line 1: 100 nodes have 2 values of NodeAddr"),
+        ("NodeName=a1\nNodeName=a[1-2]", "line 2: the node a1 is defined twice"),
+        ("JobCompPass=two hunter2", "line 1: expected Key=value after JobCompPass"),
+        ("", "needs a NodeName"),
+    ],
+)
+def test_a_mistake_is_named_with_its_line(tmp_path, text, message):
+    with pytest.raises(InputError) as caught:
+        draft_of(tmp_path, text)
+
+    assert message in str(caught.value)
+    assert "hunter" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "NewToken=hunter2",
+        "NewRelay=hunter2.example.org",
+        "NewRelay=192.0.2.7",
+        "NewRelay=[2001:db8::1]",
+        "NewServer=hunter2",
+        "NewThing=/opt/hunter2",
+        "NewThing=bin/hunter2",
+        "NewThing=https://hunter2",
+        "NewThing=a3",
+        "SchedulerParameters=defer,api_key=hunter2",
+        "LaunchParameters=relay=hunter2.example.org",
+    ],
+)
+def test_what_looks_private_is_withheld_and_listed(tmp_path, line):
+    draft = draft_of(tmp_path, f"{LEAST}NewKnob=fast\n{line}\n")
+
+    key, _, value = line.partition("=")
+    assert value not in draft.description()["slurm_conf"].values()
+    assert "hunter2" not in repr(draft.description()) + draft.record.to_json()
+    assert [it.where for it in draft.record.changes if it.how == "withheld" and key in it.what] == [
+        "slurm.conf, line 4"
+    ]
+    assert draft.description()["slurm_conf"]["NewKnob"] == "fast"
+
+
+def test_the_import_looks_no_name_up(monkeypatch):
+    for name in ("getaddrinfo", "gethostbyname", "socket"):
+        monkeypatch.setattr(socket, name, None)
+
+    nodes = draft_of(RIDGE).description()["named_nodes"]
+
+    assert nodes["a01"] == {"CPUs": "4", "RealMemory": "8000", "Weight": "5", "Features": "thin"}
+
+
+def test_partitions_keep_nodes_and_share_them_as_before(tmp_path):
+    text = "NodeName=a[1-900]\n" + "".join(
+        f"PartitionName={name} Nodes=a[{span}]\n"
+        for name, span in (("p", "1-500"), ("q", "500-899"), ("r", "900"))
+    )
+
+    partitions = draft_of(tmp_path, text, nodes=1).description()["partitions"]
+
+    assert [it["Nodes"] for it in partitions.values()] == ["a1,a500", "a500,a501", "a900"]
+
+
+def test_what_is_missing_is_created_empty_and_leaves_gaps(tmp_path):
+    site = shutil.copytree(RIDGE, tmp_path / "site")
+    (site / "job_submit.lua").unlink()
+
+    record = draft_of(site).record
+
+    empty = {it.what for it in record.changes if it.how == "created empty"}
+    assert empty == {"the account physics", "the account guests", "the QOS capped", "the QOS long"}
+    assert {"submission", "accounts", "partition main", "partition big.mem"} <= record.gaps.keys()
+
+
+def test_a_file_from_windows_gives_the_same_twin(tmp_path):
+    site = shutil.copytree(RIDGE, tmp_path / "site")
+    for path in site.rglob("*.conf"):
+        path.write_bytes(b"\xef\xbb\xbf" + path.read_text().replace("\n", "\r\n").encode("latin-1"))
+
+    assert draft_of(site).description() == draft_of(RIDGE).description()
+
+
+def test_ten_times_the_nodes_take_at_most_twelve_times_the_memory(tmp_path):
+    def peak(count):
+        lines = "".join(
+            f"NodeName=a{it} NodeAddr=a{it}-ib CPUs={2 + it % 3}\n" for it in range(count)
+        )
+        (tmp_path / "slurm.conf").write_text(f"{lines}PartitionName=p Nodes=a[0-{count - 1}]\n")
+        tracemalloc.start()
+        draft_of(tmp_path)
+        _, most = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return most
+
+    peak(10)
+    assert peak(20_000) <= 12 * peak(2_000)
