@@ -4,6 +4,9 @@ import pytest
 
 from slurmlab.sites.promises import Promise, field
 
+# A site's rules can undo a hold, by giving the job a priority.
+NEVER_RUNS = {"hold": True, "begin": "now+52weeks"}
+
 
 @pytest.mark.portable("policies", on=("site", "twin"), starts=0)
 def test_policy_holds(slurm, lab_place, lab_bench):
@@ -16,13 +19,13 @@ def test_policy_holds(slurm, lab_place, lab_bench):
         # --test-only also refuses a job that would merely wait, so a real one has the last word.
         if tried.ok and "time" not in policy.options:
             pytest.fail("it was not refused")
-        said = slurm.refusal(hold=True) if "time" in policy.options else tried.stderr
+        said = slurm.refusal(**NEVER_RUNS) if "time" in policy.options else tried.stderr
         details["Found"] = said = " ".join(said.split())
         if " ".join(policy.refused.split()) not in said:
             pytest.fail(f"it was refused, but not with {policy.refused!r}: {said}")
         return
 
-    job = slurm.submit(hold=True)
+    job = slurm.submit(**NEVER_RUNS)
     fields = job.record().fields
     job.cancel()
 

@@ -5,10 +5,10 @@ import re
 import pytest
 
 from slurmlab.errors import LabError
-from slurmlab.sites.bench import without_job_ids
+from slurmlab.sites.client import NO_ROOM
 from slurmlab.sites.sweep import sweep
 from slurmlab.slurm.ranges import fold
-from slurmlab.slurm.secrecy import is_secret
+from slurmlab.slurm.secrecy import is_secret, without_job_ids
 
 SITE = {"on": ("site",)}
 reading = pytest.mark.portable("cluster", **SITE)
@@ -117,7 +117,7 @@ def test_nodes_are_in_service(lab_bench, observe):
 
 @reading
 def test_no_setting_is_dangerous(lab_bench, observe):
-    """Lesser risks are noted. A dangerous value passes only if site_expect names its key."""
+    """Lesser risks are noted. A dangerous value passes only if site_expect promises it."""
     facts, expected = lab_bench.facts, lab_bench.visit.site.expected
 
     def risks(table):
@@ -133,7 +133,9 @@ def test_no_setting_is_dangerous(lab_bench, observe):
             observe(f"setting {key}", value)
     for name, fields in facts.partitions.items():
         observe(f"settings of the partition {name}", {f"{key}={it}" for key, it in fields.items()})
-    dangers = [text for key, text in risks(DANGERS).items() if not expected.sets(key)]
+    dangers = [
+        text for key, text in risks(DANGERS).items() if not expected.names(key, facts.config[key])
+    ]
     if dangers:
         pytest.fail(" ".join(dangers))
 
@@ -162,6 +164,8 @@ def test_target_would_take_a_job(lab_bench, lab_place):
     """sbatch --test-only accepts the target's options."""
     done = lab_bench.visit.dry_run(lab_place.subject)
 
+    if not done.ok and NO_ROOM.search(done.output):
+        raise LabError(f"the queue is full: {done.output}")
     if not done.ok:
         pytest.fail(f"sbatch --test-only refuses it: {done.output}")
 
@@ -171,6 +175,9 @@ def test_every_node_runs_a_job(slurm, lab_bench, lab_place, observe):
     """Each node of the target that is in service runs a job of its own."""
     facts = lab_bench.facts
     names = facts.nodes_of(lab_place.subject.partition)
+    if reservation := lab_place.options.get("reservation"):
+        reserved = set(lab_bench.visit.reserved_nodes(reservation))
+        names = [it for it in names if it in reserved]
     usable = [it for it in names if it in facts.nodes and not facts.nodes[it].is_out_of_service]
     if not usable:
         raise LabError("none of its nodes is shown to be in service")
@@ -178,8 +185,10 @@ def test_every_node_runs_a_job(slurm, lab_bench, lab_place, observe):
     found = sweep(slurm, usable, lab_bench.visit.site.jobs_at_once)
 
     lab_bench.details["Found"] = f"{len(found.ran)} of {len(names)} ran one: {fold(found.ran)}"
+    if found.ruled_out:
+        lab_bench.details["Found"] += f". The target's options rule out {fold(found.ruled_out)}"
     observe("nodes that ran a job", fold(found.ran))
     if found.failed:
         pytest.fail(listed(found.failed))
-    if found.not_reached:
-        raise LabError(listed(found.not_reached))
+    if found.not_reached or not found.ran:
+        raise LabError(listed(found.not_reached) or "the target's options rule out every node")

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 
 import pytest
 from driver import BIN, docker, run
@@ -49,6 +50,24 @@ def test_a_running_lab(lab, inspect):
     lab.shell("scontrol update PartitionName=main MaxTime=1", user="root")
     lab.play("up")
     assert "MaxTime=UNLIMITED" in lab.shell("scontrol show partition").text
+
+
+def test_forwarded_commands_behave_as_local_ones(lab):
+    work = lab.folder / "a $dir with blanks"
+    work.mkdir()
+    lab.play("up", mounts=[work])
+    commands = run(BIN / "slurmlab", "commands", "--name", lab.name, check=True).text
+    env = {"PATH": f"{commands}:{os.environ['PATH']}", "MINE": "a 'b'"}
+
+    def shell(script, cwd=work):
+        return run("sh", "-c", script, cwd=cwd, env=env)
+
+    done = shell("echo in | srun sh -c 'cat >file; pwd; echo \"$MINE\"; exit 7' 2>/dev/null")
+    assert (done.returncode, done.stdout) == (7, f"{work}\na 'b'\n")
+    assert (work / "file").read_text() == "in\n"
+    assert shell("seq 3 | while read -r n; do sbatch -H --wrap true; done").text.count("job") == 3
+    assert "Add it to lab_mounts" in shell("sbatch --wrap true", cwd=lab.folder).text
+    assert "was started without" in lab.refused("up", mounts=[lab.folder])
 
 
 def secrets_of(lab):

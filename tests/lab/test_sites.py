@@ -155,6 +155,15 @@ def test_planted_faults_are_named(site, lab):
     assert "needs accounting" in str(lab.checks("inconclusive"))
     site.root("lab-daemon start slurmdbd", host="db")
 
+    epilog = "/lab/hooks/epilog_slurmd-2001"
+    site.root(f"mkdir -p {epilog} && echo 9 >{epilog}/failures")
+    for check, target in (("plain_job", BATCH), ("every_node", BATCH | {"sweep": True})):
+        site.accept(*only(check), targets=[target])
+        assert '"Epilog error"' in str(lab.checks("failed"))
+        assert "leaves it out" in lab.checks("skipped")["test_nodes_are_in_service"]
+        site.root("scontrol update NodeName=n[1-2] State=RESUME; true")
+    site.root(f"rm -r {epilog}")
+
     orders = "/lab/hooks/prolog_slurmd-2001"
     site.root(f"mkdir -p {orders} && echo 9 >{orders}/failures")
     site.accept(*only("plain_job or step_spans"), targets=[BATCH])

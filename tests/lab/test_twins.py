@@ -86,7 +86,7 @@ def test_a_large_site_comes_up_as_written(lab, twin):
     require_privacy(output, logs, twin)
     assert (twin / "job_submit.lua").read_bytes() == (SITES / "ridge/job_submit.lua").read_bytes()
     assert twin.stat().st_mode & 0o077 == 0
-    assert (twin.parent / ".gitignore").read_text() == "*\n"
+    assert "/twin-*/" in (twin.parent / ".gitignore").read_text()
     assert "changed=0" in lab.play("up", **RIDGE).text
 
     lab.pytest("verify", f"--lab-scenarios={twin}", "-k", "plain_job or policy or victim_finishes")

@@ -82,3 +82,19 @@ def test_the_example_only_reads():
 
     assert (site.targets, len(site.expected.promises)) == ({}, 3)
     assert site.ssh == ["--", "-oProxyCommand=x"]
+
+
+@pytest.mark.parametrize(
+    ("key", "options", "shown", "holds"),
+    [
+        ("AuthType", ["-auth/none"], "auth/none", False),
+        ("TaskPlugin", ["-task/affinity"], "task/affinity,task/cgroup", False),
+        ("PrivateData", ["none"], "jobs", False),
+        ("SchedulerParameters", ["bf_window", "-defer"], "bf_window=10", True),
+        ("SchedulerParameters", ["bf_window=9"], "bf_window=10", False),
+    ],
+)
+def test_a_list_promises_options(key, options, shown, holds):
+    (promise,) = read_site("", {"site_expect": {"slurm_conf": {key: options}}}).expected.promises
+
+    assert promise.holds_for(shown) == holds

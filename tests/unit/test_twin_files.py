@@ -208,3 +208,21 @@ def test_ten_times_the_nodes_take_at_most_twelve_times_the_memory(tmp_path):
 
     peak(10)
     assert peak(20_000) <= 12 * peak(2_000)
+
+
+@pytest.mark.parametrize(
+    ("text", "topic"),
+    [
+        ("NodeName=f1 State=FUTURE Comment=hunter2\nPartitionName=f Nodes=f1", "partition f"),
+        ("DownNodes=a[1-2] State=DRAIN\nPartitionName=f Nodes=a1", "partition f"),
+        ("PartitionName=f Nodes=a1 NewGate=/opt/hunter2", "partition f"),
+        ("AccountingStorageEnforce=1", "accounts"),
+        ("AccountingStorageEnforce=wckeys", "accounts"),
+        ("JobSubmitPlugins=ours", "submission"),
+    ],
+)
+def test_what_is_lost_leaves_a_gap(tmp_path, text, topic):
+    draft = draft_of(tmp_path, LEAST + text)
+
+    assert list(draft.record.gaps) == [topic]
+    assert "hunter2" not in repr(draft.description())

@@ -1,5 +1,6 @@
 """The fixture `slurm_lab`: a running cluster for another project's tests. See docs/fixture.md."""
 
+import re
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -37,9 +38,12 @@ class SlurmLab:
 
     def job(self, job_id: int | str) -> Job:
         """One that the tool under test submitted."""
+        match = re.fullmatch(r"([0-9]+)(;\S+)?", str(job_id).strip())
+        if not match:
+            raise InputError(f"{job_id!r} is not the id of a plain job")
         watch = self._bench.watch
-        watch.labels.setdefault(int(job_id), f"job{len(watch.labels) + 1}")
-        return Job(int(job_id), "", "", self.admin, watch)
+        watch.labels.setdefault(int(match[1]), f"job{len(watch.labels) + 1}")
+        return Job(int(match[1]), "", "", self.admin, watch)
 
     def preempt(self, job: Job | int | str) -> Job:
         """Takes a job's nodes with one of higher priority, which it returns."""

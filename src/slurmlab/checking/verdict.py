@@ -13,12 +13,14 @@ import pytest
 from slurmlab.checking import selection
 from slurmlab.checking.fixtures import BENCH, session_of
 from slurmlab.checking.outcomes import judge
+from slurmlab.checking.places import place_of
 from slurmlab.checking.plugin import unchecked_variables
 from slurmlab.checking.rerun import check_id
 from slurmlab.errors import Contradiction, LabError, Refused
 from slurmlab.results.folder import ReportFolder
 from slurmlab.results.model import Check, Outcome, Result
 from slurmlab.results.summary import summarise
+from slurmlab.sites.bench import SiteBench
 from slurmlab.sites.session import SiteSession
 
 NOT_RUN = "the run ended before this check did"
@@ -78,6 +80,14 @@ class Verdict:
             if "lab_bench" not in fixtures:
                 fixtures.insert(0, "lab_bench")
 
+    def pytest_deselected(self, items: list[pytest.Item]) -> None:
+        """A sheet that is signed must say all that was not tested."""
+        for item in filter(place_of, items) if self._session.kind == "site" else ():
+            reason = "lab_pytest_args leaves it out"
+            self._checks[item.nodeid] = Check(
+                check_id(item), selection.name_of(item), "skipped", reason
+            )
+
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         if isinstance(self._session, SiteSession) and self._session.only_plans:
             try:
@@ -98,7 +108,9 @@ class Verdict:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None]:
         try:
-            return (yield)
+            yield
+            if isinstance(bench := item.stash.get(BENCH, None), SiteBench):
+                bench.require_no_harm()
         except (KeyboardInterrupt, SystemExit):
             del item.stash[BENCH]
             raise

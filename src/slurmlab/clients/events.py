@@ -52,5 +52,8 @@ class Events:
         events.commands = list(commands.values())
         return events
 
-    def looks_since(self, moment: float) -> list[Command]:
-        return [it for it in self.commands if it.is_look and it.began >= moment]
+    def has_waited_on(self, since: float, seconds: float) -> bool:
+        """Whether the client had a look after `since`, and began another that much later."""
+        looks = [it for it in self.commands if it.is_look and it.began >= since]
+        # One that the client killed at a timeout of its own has no end.
+        return len(looks) > 1 and looks[-1].began >= (looks[0].ended or looks[1].began) + seconds

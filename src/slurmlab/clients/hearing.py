@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import docker.errors
 
@@ -10,7 +10,7 @@ from slurmlab.checking import evidence
 from slurmlab.clients.judge import Conduct, faults_of
 from slurmlab.clients.situations.model import Situation
 from slurmlab.clients.transcript import load_of, transcript
-from slurmlab.clients.trial import STEP_SECONDS, ClientEnded, ClientHung, Trial
+from slurmlab.clients.trial import SETTLE_SECONDS, STEP_SECONDS, ClientEnded, ClientHung, Trial
 from slurmlab.errors import Contradiction, LabError
 from slurmlab.lab import daemons
 from slurmlab.polling import Deadline
@@ -29,11 +29,12 @@ class Hearing:
 
     @property
     def has_polled(self) -> bool:
-        """Whether the client asked Slurm about its job while that ran."""
+        """Whether the client kept asking Slurm while its job ran."""
         events = self._trial.events
         submitted = min((it.began for it in events.commands if it.name == "sbatch"), default=0)
         ended = max(events.ends.values(), default=0)
-        return any(it.began < ended for it in events.looks_since(submitted))
+        meanwhile = replace(events, commands=[it for it in events.commands if it.began < ended])
+        return meanwhile.has_waited_on(submitted, SETTLE_SECONDS)
 
     def hold(self) -> None:
         began = time.monotonic()
@@ -76,7 +77,7 @@ class Hearing:
         trial.look()
         if trial.events.exited:
             trial.soon(lambda: not active())
-        stdout, submitted = trial.process.output("stdout"), list(trial.watch.labels)
+        stdout, submitted = trial.process.output("stdout"), trial.submitted
         return Conduct(trial.events, stdout, trial.truth, trial.copies, submitted, active(), hang)
 
     def _judge(self, conduct: Conduct) -> None:
@@ -84,6 +85,8 @@ class Hearing:
         faults = faults_of(conduct)
         if faults and (broken := daemons.casualties(trial.lab, [trial.node], trial.excused)):
             raise LabError(f"the lab broke: {broken[0].description}")
+        if not faults and trial.unmet:
+            raise LabError(trial.unmet)
         check.faults = list(map(str, faults))
         check.load = load_of(conduct.events, trial.view.snapshot.at, len(conduct.submitted))
         check.observed = {"answer": conduct.answer or "none", "fault": next(iter(faults), "none")}

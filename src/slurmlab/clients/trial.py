@@ -70,6 +70,8 @@ class Trial:
         self.faults = Faults(lab, self.watch, self.undo, self.excused)
         self.copies = 1
         self.truth: Truth | None = None
+        # A state that the client may have missed, so that a right answer proves nothing.
+        self.unmet = ""
         self._overview = overview
         self._asks_slurm = asks_slurm
         self._is_launched = False
@@ -89,6 +91,18 @@ class Trial:
     def records(self) -> list[JobRecord]:
         return self.view.job_records()
 
+    @property
+    def submitted(self) -> list[int]:
+        """Without a job that the client took back in order to submit it again."""
+        jobs = list(self.watch.labels)
+        if len(jobs) <= self.copies or not any(it.name == "scancel" for it in self.events.commands):
+            return jobs
+        done = {int(job) for job, _ in self.events.ends}
+        gone = {
+            it.array_id or it.id for it in self.records if it.state in ("CANCELLED", "COMPLETING")
+        }
+        return [it for it in jobs[:-1] if it not in gone - done] + jobs[-1:]
+
     def look(self) -> None:
         self.view.refresh()
         for record in self.records if self._is_launched else ():
@@ -101,7 +115,7 @@ class Trial:
         """`goal` completes "it did not happen that ..."."""
         for _ in Deadline(seconds, longest_pause=0):
             self.look()
-            if self.events.exited or len(self.watch.labels) > self.copies:
+            if self.events.exited or len(self.submitted) > self.copies:
                 raise ClientEnded
             if value := condition():
                 return value
@@ -135,7 +149,7 @@ class Trial:
 
     def await_submission(self) -> None:
         self.await_client(
-            "submit its job", lambda: len(self.watch.labels) == self.copies, STEP_SECONDS
+            "submit its job", lambda: len(self.submitted) == self.copies, STEP_SECONDS
         )
 
     def await_client(self, goal: str, condition: Callable[[], object], seconds: float) -> None:
@@ -191,14 +205,17 @@ class Trial:
 
         def was_met() -> bool:
             elapsed = self.view.snapshot.at - since
+            if self.events.has_waited_on(since, SETTLE_SECONDS):
+                return elapsed >= at_least
             if not self._asks_slurm:
                 return elapsed >= max(at_least, 2 * poll + 2 * SETTLE_SECONDS)
-            answered = [(it.began, it.ended) for it in self.events.looks_since(since) if it.ended]
-            has_waited_on = answered and answered[-1][0] >= answered[0][1] + SETTLE_SECONDS
-            return bool(has_waited_on) and elapsed >= at_least
+            if elapsed < at_least + 3 * poll + PATIENCE_SECONDS:
+                return False
+            # It may have got stuck, which only the rest of the situation can show.
+            self.unmet = f"the client did not look twice at {what}, though poll_seconds is {poll}"
+            return True
 
-        goal = f"the client looked twice at {what}, though poll_seconds is {poll}"
-        self.until(goal, was_met, at_least + 3 * poll + STEP_SECONDS)
+        self.until(f"the client looked at {what}", was_met, at_least + 3 * poll + STEP_SECONDS)
 
     @contextlib.contextmanager
     def controller_silent(self) -> Iterator[None]:

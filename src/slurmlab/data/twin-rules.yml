@@ -44,6 +44,9 @@ nodes:
   - keys: State|Reason
     how: dropped
     reason: every node of a twin is on, and in service
+  - keys: Comment|Extra
+    how: dropped
+    reason: it is free text
   - keys: CpuSpecList|CoreSpecCount|MemSpecLimit|CpuBind|RestrictedCoresPerGPU|Topology|Parameters
     how: dropped
     reason: a container has no cgroups or hardware of its own

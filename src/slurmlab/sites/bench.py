@@ -1,7 +1,6 @@
 """What one check works with on a real site."""
 
 import contextlib
-import re
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -16,14 +15,10 @@ from slurmlab.sites.jobs import Target
 from slurmlab.sites.visit import Visit
 from slurmlab.sites.watch import SiteWatch
 from slurmlab.slurm.records import JobRecord, Run
+from slurmlab.slurm.secrecy import without_job_ids
 
 # A gate is a file, and on a site the file system is everybody's.
 GATE_PAUSE = 1
-
-
-def without_job_ids(text: str) -> str:
-    """A node's reason may name the job that it failed under."""
-    return re.sub(r"(?i)(job\s*(?:id)?\s*[=:#]?\s*)\d[\d_.]*", r"\1...", text)
 
 
 class SiteBench:
@@ -57,10 +52,16 @@ class SiteBench:
 
     def _permit(self, held: JobRecord, words: list[str]) -> None:
         assert self._target
-        if self._portable.over == "contests":
-            contests.permit(self.visit, self.contest, self.watch.own.ids, held)
-        else:
-            self.visit.permit(self._target, held, words)
+        try:
+            if self._portable.over == "contests":
+                contests.permit(self.visit, self.contest, self.watch.own.ids, held)
+            else:
+                self.visit.permit(self._target, held, words)
+        except LabError:
+            if not held.is_held:
+                self.visit.halted[self._target.name] = "the site's rules do not let a job be held"
+            self.visit.open_ledger().cancel_all()
+            raise
 
     def gate(self) -> Gate:
         self._has_gate = True
@@ -85,12 +86,17 @@ class SiteBench:
             if self._portable.over != "contests" and self._was_preempted(record):
                 raise LabError(f"job {record.id} was preempted by someone else's")
 
+    def require_no_harm(self) -> None:
+        """A failing Epilog drains its node, and leaves the job COMPLETED."""
+        used = {node for record in self._records() for node in record.nodes} & self.visit.in_service
+        if used and self._target and self._portable.over != "sweeps":
+            for node in filter(None, map(self._slurm.trouble_with, sorted(used))):
+                raise Contradiction(f"the job ran, and left its node out of service: {node}")
+
     def _was_preempted(self, record: JobRecord) -> bool:
         if record.restarts and self.facts.keeps_accounts and self.facts.options("PreemptType"):
             with contextlib.suppress(LabError):
-                return any(
-                    it.state == "PREEMPTED" for it in self.visit.commands.attempts(record.id)
-                )
+                return any(it.state == "PREEMPTED" for it in self._slurm.attempts(record.id))
         return record.state == "PREEMPTED"
 
     def account_for(self, check: Check) -> None:

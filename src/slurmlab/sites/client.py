@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import time
 from collections.abc import Callable, Mapping
 
 import pytest
@@ -13,10 +14,11 @@ from slurmlab.sites.watch import SiteWatch
 from slurmlab.slurm.client import Slurm, job_id_in
 from slurmlab.slurm.commands import require_answer
 from slurmlab.slurm.facts import Facts
-from slurmlab.slurm.records import JobRecord
+from slurmlab.slurm.records import JobRecord, NodeRecord
+from slurmlab.slurm.secrecy import without_job_ids
 from slurmlab.transport import Completed
 
-NO_ROOM = re.compile(r"(Max|Grp)Submit|temporarily (unable|unavailable)")
+NO_ROOM = re.compile(r"(Max|Grp)(Submit|Jobs)|temporarily (unable|unavailable)")
 # What may keep a job from being released. It gets the job, and sbatch's options.
 Permit = Callable[[JobRecord, list[str]], None]
 
@@ -38,6 +40,7 @@ class SiteSlurm(Slurm):
         self._facts = facts
         self._permit = permit
         self._jobs_left = most_jobs
+        self._began = time.monotonic()
 
     def _name_for(self, label: str) -> str:
         return self._ledger.mark
@@ -51,15 +54,27 @@ class SiteSlurm(Slurm):
         sbatch = shlex.join(["sbatch", "--parsable", *words, *["--hold"] * is_vetted])
         # The id is on record even if the connection is lost this very moment.
         done = self.shell.run(f"cd {shlex.quote(folder)} && {sbatch} >id && cat id", script)
-        if not done.ok and NO_ROOM.search(done.stderr):
+        # A policy may well be about such a limit.
+        if not done.ok and NO_ROOM.search(done.stderr) and "--hold" not in words:
             raise LabError(f"the queue is full: {done.stderr.strip()}")
         if done.ok:
             job_id = job_id_in(done.stdout)
             self.watch.own.ids.append(job_id)
             if is_vetted:
-                self._permit(self._own(job_id), words)
-                self.must("scontrol", "release", job_id)
+                self._permit(record := self._own(job_id), words)
+                # The site's rules may have given it a priority, which undoes a hold.
+                if record.is_held:
+                    self.must("scontrol", "release", job_id)
         return done
+
+    def _since(self) -> str:
+        return f" --starttime=now-{time.monotonic() - self._began + 60:.0f}seconds"
+
+    def trouble_with(self, name: str) -> str:
+        """What keeps a node out of service now, if anything does."""
+        shown = require_answer(self.run("scontrol", "show", "node", name), "scontrol").stdout
+        out = (it for it in NodeRecord.parse_all(shown) if it.is_out_of_service)
+        return "".join(f'{it.name} is {it.state} "{without_job_ids(it.reason)}"' for it in out)
 
     def _own(self, job_id: int) -> JobRecord:
         records = self.watch.own.of(job_id) if job_id in self.watch.own.ids else []

@@ -100,7 +100,9 @@ class Connection(Shell):
                 f"could not log in to {self.host}, and did not try again: {cause}"
             ) from None
         if self._setup:
-            self._note(re.sub(r"(=|setenv \w+ )\S+", r"\1...", self._setup))
+            # Anything but plain module commands may hold a secret.
+            is_plain = re.fullmatch(r"((module|ml) [\w ./+-]+[;\n]?\s*)+", self._setup)
+            self._note(self._setup if is_plain else "(site_setup)")
         self.setup_said = self._in_the_login_shell(
             "exec /bin/sh -c '{marks}; exec /bin/sh'", self._setup
         )

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from slurmlab.errors import InputError, unknown
 from slurmlab.inputs import shapes
 from slurmlab.scenarios.settings import Layer, read_layer
+from slurmlab.slurm.secrecy import is_secret
 from slurmlab.slurm.values import clock_seconds
 
 DEFAULT_TIME = "00:05:00"
@@ -14,10 +15,10 @@ MOST_ENTRIES = 200
 OWN_KEYS = ("account", "partition", "qos", "reservation", "time")
 # With these a job would escape the run's folder, records or guards. sbatch takes any prefix.
 RESERVED = (
-    "chdir clusters dependency error gid help hold input open-mode output parsable priority quiet "
-    "test-only uid usage version wait wrap"
+    "begin chdir clusters dependency error gid help hold input open-mode output parsable "
+    "priority quiet test-only uid usage version wait wrap"
 )
-RESERVED_FOR_CHECKS = "array job-name nodelist nodes no-requeue requeue"
+RESERVED_FOR_CHECKS = "array gpus job-name nodelist nodes no-requeue ntasks requeue"
 Options = dict[str, str | bool]
 
 
@@ -93,7 +94,7 @@ def read_policies(value: object, targets: Mapping[str, Target]) -> dict[str, Pol
         refused = (
             shapes.text(fields["refused"], f"{where}: refused") if "refused" in fields else None
         )
-        if refused == "" or ("changed" in fields and not changed):
+        if (refused is not None and not refused.strip()) or ("changed" in fields and not changed):
             raise InputError(f"{where}: an empty expectation would hold for anything")
         policies[name] = Policy(name, target, options, refused, changed)
     return policies
@@ -128,6 +129,11 @@ def _options(value: object, reserved: str, where: str) -> Options:
             raise InputError(f'{where}: time must be a limit in quotes, such as "{DEFAULT_TIME}"')
         if isinstance(setting, dict | list | None):
             raise InputError(f"{where}: {typed} takes one value")
-        is_flag = str(setting).lower() in ("true", "false") and key not in OWN_KEYS
-        options[key] = str(setting).lower() == "true" if is_flag else str(setting)
+        if type(setting) is int and key in ("account", "qos", "deadline", "time-min"):
+            raise InputError(f"{where}: YAML has read {typed} as the number {setting}: quote it")
+        word = str(setting).lower()
+        if (key == "export" and "=" in word) or (key not in OWN_KEYS and is_secret(key, word)):
+            raise InputError(f"{where}: {typed} may hold a secret, and would be in the report")
+        is_flag = word in ("true", "yes", "false", "no") and key not in OWN_KEYS
+        options[key] = word in ("true", "yes") if is_flag else str(setting)
     return options

@@ -1,6 +1,7 @@
 """A run's folder on the site, which records its jobs. Only jobs recorded there are cancelled."""
 
 import contextlib
+import platform
 import re
 import secrets
 import shlex
@@ -32,15 +33,18 @@ class Ledger:
         self._beaten = time.monotonic()
 
     @classmethod
-    def begin(cls, connection: Connection, site: Site, user: str) -> "Ledger":
+    def begin(cls, connection: Connection, site: Site, user: str, cluster: str) -> "Ledger":
         """Cleans up after dead runs first. The caller holds this machine's lock on the site."""
         enter = "cd && cd -- " + shlex.quote(re.sub(r"^~(/|$)", "./", site.folder))
         done = connection.run(f"{enter} && pwd -P")
         if not done.ok:
             raise LabError(f"site_folder: {done.output}")
         parent, owner = done.stdout.strip(), f"{_this_machine()} {site.name}"
+        # Several clusters may share a home.
+        whose = shlex.quote(f"cluster {cluster}")
         dead = connection.must(
             f"find {shlex.quote(parent)}/{PREFIX}*/owner -user {shlex.quote(user)} "
+            f"-exec grep -qxF {whose} {{}} \\; "
             f"\\( -mmin +{SILENT_MINUTES} -o -exec grep -qxF {shlex.quote(owner)} {{}} \\; \\) "
             "-print 2>/dev/null; true"
         )
@@ -49,7 +53,8 @@ class Ledger:
                 cls(connection, path.removesuffix("/owner"), user).close()
         ledger = cls(connection, f"{parent}/{PREFIX}{secrets.token_hex(6)}", user)
         folder = shlex.quote(ledger.folder)
-        connection.must(f"mkdir -m 700 {folder} && echo {shlex.quote(owner)} >{folder}/owner")
+        note = f"printf '%s\\n' {shlex.quote(owner)} {whose} >{folder}/owner"
+        connection.must(f"mkdir -m 700 {folder} && {note}")
         return ledger
 
     def beat(self) -> None:
@@ -61,33 +66,37 @@ class Ledger:
         """A site's job_submit.lua may rename a job."""
         return name == self.mark or working_folder.startswith(f"{self.folder}/")
 
-    def active(self) -> set[int]:
-        """The recorded jobs that still carry the mark, and have not ended or begun to."""
+    def _marked(self) -> tuple[dict[str, set[str]], set[str]]:
+        """The states of the marked jobs that are recorded, and the ids of those that are not."""
         find = ["find", self.folder, "-maxdepth", "2", "-name", "id", "-exec", "cat", "{}", "+"]
         recorded = set(re.findall(r"(?m)^(\d+)(?:;\S+)?$", self._shell.must(find)))
-        if not recorded:
-            return set()
         squeue = ("squeue", "--all", "--noheader", f"--user={self._user}", "--format=%F|%T|%j|%Z")
-        rows = (line.split("|", 3) for line in self._commands.must(*squeue).splitlines())
-        return {
-            int(row[0])
-            for row in rows
-            if len(row) == 4
-            and row[0] in recorded
-            and row[1] != "COMPLETING"
-            and self.is_marked(*row[2:])
-        }
+        states: dict[str, set[str]] = {}
+        for row in (line.split("|", 3) for line in self._commands.must(*squeue).splitlines()):
+            if len(row) == 4 and self.is_marked(*row[2:]):
+                states.setdefault(row[0], set()).add(row[1])
+        return {job: it for job, it in states.items() if job in recorded}, states.keys() - recorded
 
-    def cancel_all(self) -> None:
+    def cancel_all(self) -> set[str]:
+        """Returns the marked jobs whose ids sbatch never gave, and which are left alone."""
+        cancelled: set[str] = set()
         for _ in Deadline(CANCEL_SECONDS):
-            if not (active := sorted(self.active())):
-                return
+            jobs, unrecorded = self._marked()
+            # One that is COMPLETING may be on its way back into the queue, until it is cancelled.
+            active = [it for it in jobs if jobs[it] != {"COMPLETING"} or it not in cancelled]
+            if not active:
+                return unrecorded
             self._commands.run("scancel", f"--user={self._user}", *active)
-        raise LabError(f"could not cancel this run's jobs {active}. The next run will try again.")
+            cancelled.update(active)
+        raise LabError(f"could not cancel the jobs {', '.join(active)}. The next run tries again.")
 
     def close(self) -> None:
         """The folder stays for as long as one of its jobs may."""
-        self.cancel_all()
+        if unrecorded := self.cancel_all():
+            raise LabError(
+                f"sbatch gave no id for job {', '.join(sorted(unrecorded))}, which has the mark "
+                f"{self.mark}. It is left alone: cancel it yourself."
+            )
         self._shell.run(["rm", "-rf", "--", self.folder])
 
 
@@ -96,4 +105,5 @@ def _this_machine() -> str:
     path.parent.mkdir(parents=True, exist_ok=True)
     with contextlib.suppress(FileExistsError), path.open("x", encoding="utf-8") as file:
         file.write(secrets.token_hex(8))
-    return path.read_text(encoding="utf-8")
+    # Several login nodes may share that file.
+    return f"{path.read_text(encoding='utf-8')} {platform.node()}"

@@ -48,11 +48,14 @@ class Promise:
         found = meaning(self.key, shown)
         if isinstance(self.value, str):
             return meaning(self.key, self.value) == found
-        names = {option.partition("=")[0] for option in found}
-        return all(
-            it[1:].lower() not in names | found if it[0] == "-" else meaning(self.key, it) <= found
-            for it in self.value
-        )
+        present = found | {option.partition("=")[0] for option in found}
+
+        def has(option: str) -> bool:
+            # `none` means no option at all.
+            wanted = meaning(self.key, option)
+            return wanted <= present if wanted else not found
+
+        return all(not has(it[1:]) if it[0] == "-" else has(it) for it in self.value)
 
     def _records(self, facts: Facts) -> dict[str, Fields | None]:
         if self.kind == "slurm_conf":
@@ -89,8 +92,10 @@ class Expected:
     unavailable_names: frozenset[str]
     unavailable_count: int
 
-    def sets(self, key: str) -> bool:
-        return any((it.kind, it.key) == ("slurm_conf", key) for it in self.promises)
+    def names(self, key: str, shown: str) -> bool:
+        """Whether this very value of a setting was promised."""
+        promised = (it for it in self.promises if (it.kind, it.key) == ("slurm_conf", key))
+        return any(isinstance(it.value, str) and it.holds_for(shown) for it in promised)
 
 
 def read_expected(value: object) -> Expected:
@@ -115,6 +120,10 @@ def read_expected(value: object) -> Expected:
             )
         if promise.kind == "nodes":
             _names(promise.owner, "nodes")
+        if promise.key == "Nodes":
+            if promise.words.upper() == "ALL":
+                raise InputError(f"site_expect: {promise.name}: name the nodes, or give TotalNodes")
+            _names(promise.words, promise.name)
     allowed = fields.get("unavailable_nodes") or 0
     is_count = str(allowed).isdigit()
     listed = ",".join(map(str, allowed)) if isinstance(allowed, list) else str(allowed)

@@ -108,4 +108,4 @@ class SiteSession:
         try:
             self._visit.leave()
         except (LabError, Contradiction) as error:
-            self._trouble = f"it could not clean up, which the next run will do: {error}"
+            self._trouble = f"it could not clean up: {error}"

@@ -1,25 +1,30 @@
 """One short job on each node of a target, so many at a time."""
 
+import re
 from dataclasses import dataclass, field
 
 from slurmlab.errors import Contradiction
+from slurmlab.sites.client import SiteSlurm
 from slurmlab.sites.watch import StillQueued
-from slurmlab.slurm.client import Slurm
 from slurmlab.slurm.job import Job
 
 # If jobs drain their nodes, the sweep must not go on to drain them all.
 MOST_FAILURES = 3
+# Options that some of a partition's nodes may not meet, and how sbatch says so.
+NARROWING = {"constraint", "cpus-per-task", "exclude", "gpus-per-node", "gres", "mem", "tmp"}
+NO_MATCH = re.compile("node configuration is not available|specification can not be satisfied")
 
 
 @dataclass
 class Sweep:
     ran: list[str] = field(default_factory=list)
+    ruled_out: list[str] = field(default_factory=list)
     # Why, by node.
     failed: dict[str, str] = field(default_factory=dict)
     not_reached: dict[str, str] = field(default_factory=dict)
 
 
-def sweep(slurm: Slurm, nodes: list[str], at_once: int) -> Sweep:
+def sweep(slurm: SiteSlurm, nodes: list[str], at_once: int) -> Sweep:
     found, untried = Sweep(), nodes[::-1]
     jobs: dict[str, Job] = {}
 
@@ -38,7 +43,10 @@ def sweep(slurm: Slurm, nodes: list[str], at_once: int) -> Sweep:
             try:
                 jobs[node] = slurm.submit(label=node, nodelist=node)
             except Contradiction as refusal:
-                found.failed[node] = str(refusal)
+                if NO_MATCH.search(str(refusal)) and slurm.options.keys() & NARROWING:
+                    found.ruled_out.append(node)
+                else:
+                    found.failed[node] = str(refusal)
         try:
             ended = slurm.wait_until("a job of the sweep ended", settled) if jobs else []
         except StillQueued:
@@ -48,6 +56,9 @@ def sweep(slurm: Slurm, nodes: list[str], at_once: int) -> Sweep:
             break
         for node in ended:
             _settle(found, node, jobs.pop(node))
+            # A failing Epilog drains the node, and leaves the job COMPLETED.
+            if found.ran[-1:] == [node] and (trouble := slurm.trouble_with(node)):
+                found.failed[found.ran.pop()] = f"after its job, {trouble}"
     found.not_reached |= dict.fromkeys(reversed(untried), why_not)
     return found
 

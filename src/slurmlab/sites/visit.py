@@ -1,5 +1,6 @@
 """One run's visit to a site: what it has learnt, and what it may do next."""
 
+import contextlib
 import re
 from functools import cached_property
 
@@ -67,14 +68,15 @@ class Visit:
 
     def open_ledger(self) -> Ledger:
         self.require_ordinary_user()
-        self.ledger = self.ledger or Ledger.begin(self.connection, self.site, self.user)
+        cluster = self.facts.config["ClusterName"]
+        self.ledger = self.ledger or Ledger.begin(self.connection, self.site, self.user, cluster)
         return self.ledger
 
     def note_nodes(self) -> None:
         """Before the first job, so that what a job does to a node can be told."""
-        self.in_service = {
-            name for name, it in self.facts.nodes.items() if not it.is_out_of_service
-        }
+        with contextlib.suppress(LabError):
+            nodes = self.facts.nodes.items()
+            self.in_service = {name for name, it in nodes if not it.is_out_of_service}
 
     def dry_run(self, target: Target) -> Completed:
         if target.name not in self._dry_runs:

@@ -20,6 +20,7 @@ PARSABLE = "SLURM_TIME_FORMAT=%s SLURM_BITSTR_LEN=0"
 SILENCE = re.compile(
     r"Unable to contact slurm controller|Socket timed out|Connection refused|Zero Bytes"
     r"|Problem talking to the database|Munge encode failed|Protocol authentication error"
+    r"|Connection reset by peer|in standby mode|Resource temporarily unavailable"
 )
 
 
@@ -68,7 +69,13 @@ class Commands:
 
     def attempts(self, job_id: int) -> list[Attempt]:
         sacct = f"sacct --duplicates --allocations --noheader --parsable2 --jobs={job_id:d}"
-        return Attempt.parse_all(self._query(f"{sacct} --format={ACCOUNTING_FIELDS}"))
+        return Attempt.parse_all(
+            self._query(f"{sacct} --format={ACCOUNTING_FIELDS}{self._since()}")
+        )
+
+    def _since(self) -> str:
+        """sacct's options that keep older jobs of the same id out. A lab has none."""
+        return ""
 
     def config(self) -> dict[str, str]:
         return parse_config(self.must("scontrol", "show", "config"))

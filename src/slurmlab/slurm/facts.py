@@ -3,6 +3,7 @@
 import re
 from functools import cached_property
 
+from slurmlab.errors import LabError
 from slurmlab.slurm.commands import Commands, accepted
 from slurmlab.slurm.records import NodeRecord, host_names, parse_config, parse_fields
 from slurmlab.slurm.values import meaning
@@ -23,7 +24,10 @@ class Facts:
         return self._answers[command]
 
     def _read(self, command: str) -> str:
-        return accepted(self.ask(command), command)
+        done = self.ask(command)
+        if not done.ok and "permission denied" in done.output.lower():
+            raise LabError(f"this user may not read that: {command}: {done.output}")
+        return accepted(done, command)
 
     @cached_property
     def config(self) -> Fields:

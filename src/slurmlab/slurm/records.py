@@ -131,9 +131,10 @@ class NodeRecord:
 
     @property
     def is_out_of_service(self) -> bool:
-        """20.11 has DRAINED and DRAINING in some places, and FAILING."""
         signs = ("DOWN", "DRAIN", "ERROR", "FAIL", "INVAL", "NOT_RESPONDING", "UNKNOWN")
-        return any(flag.startswith(signs) for flag in self.flags)
+        # A node that power saving is just starting can't answer yet.
+        flags = self.flags - ({"NOT_RESPONDING"} if "POWERING_UP" in self.flags else set())
+        return any(flag.startswith(signs) for flag in flags)
 
     @property
     def idle(self) -> bool:

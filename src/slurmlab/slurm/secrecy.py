@@ -1,13 +1,14 @@
-"""Tells the settings that must not be copied into a scenario, a log or a report."""
+"""Tells what must not be copied into a scenario, a log or a report."""
 
 import re
 
-SECRET_WORD = r"pass(?!ive)|pwd|secret|token|(?<!wc)key|jw[kt]|credential|bearer"
+SECRET_WORD = r"pass(?!ive)|pw\b|pwd|secret|token|(?<!wc)key|jw[kt]|credential|bearer"
 SECRET_VALUE = re.compile(
     rf"(?i)[\w-]*(?:{SECRET_WORD})[\w-]*\s*=|://|\w:[^\s,]*@|(?=[\w+/]*\d)[a-z0-9+/]{{24,}}"
 )
 # Among these, license/keyshot=2 is no secret.
 LISTS_OF_NAMES = {
+    *("Account", "AllowAccounts", "AllowQos", "DenyAccounts", "DenyQos", "QOS", "Alternate"),
     "Features",
     "Gres",
     "Licenses",
@@ -25,3 +26,8 @@ def is_secret(key: str, value: str = "") -> bool:
     return bool(
         re.search(SECRET_WORD, key, re.I) or (holds_one and SECRET_VALUE.search(value[:2000]))
     )
+
+
+def without_job_ids(text: str) -> str:
+    """A node's reason may name the job that it failed under."""
+    return re.sub(r"(?i)(job\s*(?:id)?\s*[=:#]?\s*)\d[\d_.]*", r"\1...", text)

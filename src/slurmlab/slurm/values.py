@@ -3,7 +3,7 @@
 import re
 
 from slurmlab.scenarios.settings import CLOCK_KEYS, options_of
-from slurmlab.slurm.records import host_names
+from slurmlab.slurm.ranges import expand
 
 MINUTE_KEYS = {key.lower() for key in CLOCK_KEYS} - {"preemptexempttime"} | {
     "maxwalldurationperjob"
@@ -24,6 +24,7 @@ IMPLIED = {
         "safe": "associations limits",
         "wckeys": "associations",
         "nojobs": "nosteps",
+        "all": "associations limits qos safe wckeys",
     },
     "accountingstoragetres": {"": "cpu mem energy node billing fs/disk vmem pages"},
     "prologflags": {"contain": "alloc", "nohold": "alloc", "x11": "alloc contain"},
@@ -49,24 +50,35 @@ def meaning(key: str, value: str) -> frozenset[str]:
     """The options in a value, each in one spelling."""
     key = key.lower()
     if key == "nodes":
-        return frozenset(host_names(value))
+        return frozenset(expand(SYNONYMS.get(value.lower(), value)))
+    if key == "state":
+        value = value.replace("+", ",")
     options = {_option(key, it) for it in options_of(value.strip('"'))} - {""}
     for option, implied in IMPLIED.get(key, {}).items():
         if not option or option in options:
             options |= set(implied.split())
-    return frozenset(options)
+    if "gres/gpu" in options and key == "accountingstoragetres":
+        # Newer releases add these by themselves.
+        options -= {"gres/gpumem", "gres/gpuutil"}
+    return frozenset(options - ({"all"} if key == "accountingstorageenforce" else set()))
 
 
 def _option(key: str, typed: str) -> str:
     if typed.startswith("/"):
         return typed
-    # A unit, a uid after a name, or the sockets of a GRES.
-    word = re.sub(r" (sec|min|usec|percent)$|(?<=\w)\((\d+|s:[\d,-]+)\)$", "", typed.lower())
+    # A unit, a uid or an address after a name, or the sockets of a GRES.
+    word = re.sub(r" (sec|min|usec|percent)$|(?<=\w)\([\w.:,-]+\)$", "", typed.lower())
     if re.search(r"(type|plugins?)$", key):
         word = word.rpartition("/")[2]
     if key == "oversubscribe" and word in ("yes", "force"):
         word += ":4"
     word = SYNONYMS.get(word, word)
+    if key == "enforcepartlimits" and word == "1":
+        return "any"
+    if key in ("grpwall", "maxwall", "maxwalldurationperjob") and word == "unlimited":
+        return ""
+    if re.fullmatch(r"[0-9]+\.[0-9]+", word) and "version" not in key:
+        return word.rstrip("0").rstrip(".")
     is_clock = key in MINUTE_KEYS or key == "preemptexempttime" or word.count(":") == 2
     if is_clock and (seconds := clock_seconds(word)) is not None:
         return str(-(-seconds // 60) * 60 if key in MINUTE_KEYS else seconds)
@@ -74,6 +86,6 @@ def _option(key: str, typed: str) -> str:
         return LOG_LEVELS.split()[int(word)]
     if "mem" in key and word == "0":
         return "unlimited"
-    if size := re.fullmatch(r"(mem=)?([0-9]{1,15})([mgt])", word):
-        return f"{size[1] or ''}{int(size[2]) * 1024 ** 'mgt'.index(size[3])}"
+    if size := re.fullmatch(r"(mem=)?([0-9]{1,15}(?:\.[0-9]+)?)([mgt])", word):
+        return f"{size[1] or ''}{round(float(size[2]) * 1024 ** 'mgt'.index(size[3]))}"
     return word

@@ -46,6 +46,7 @@ def option_names(entries: Iterable[Options], *keys: str) -> list[str]:
 def accounts_and_users(
     dump: Dump | None, named: Named, user: str, record: Record
 ) -> tuple[dict[str, Options], dict[str, list[Options]]]:
+    dump = dump and _without_personal_names(dump, named)
     known = dump.accounts if dump else {}
     if user and (not dump or user.lower() not in dump.users):
         raise InputError("lab_site_user: lab_site_accounts has no such user")
@@ -75,6 +76,21 @@ def accounts_and_users(
         )
         record.note("users", "", "replaced", reason)
     return accounts, {name: it for name, it in users.items() if it}
+
+
+def _without_personal_names(dump: Dump, named: Named) -> Dump:
+    """Some sites give each user an account of the same name."""
+    personal = sorted((dump.accounts.keys() & dump.users.keys()) - {"root", *named.accounts})
+    new = {name: f"personal{number}" for number, name in enumerate(personal, 1)}
+
+    def renamed(options: Options) -> Options:
+        keys = ("account", "defaultaccount", "parent")
+        return {key: new.get(it, it) if key.lower() in keys else it for key, it in options.items()}
+
+    return Dump(
+        {new.get(name, name): renamed(it) for name, it in dump.accounts.items()},
+        {name: list(map(renamed, own)) for name, own in dump.users.items()},
+    )
 
 
 def _default_first(associations: list[Options]) -> list[Options]:

@@ -1,5 +1,6 @@
 """Puts a twin together from a site's files. Nothing here starts a process or looks a name up."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -26,7 +27,8 @@ LAB_NEEDS = (
     "SlurmdParameters",
     "TaskPlugin",
 )
-HOST_KEYS = ("SlurmctldHost", "ControlMachine", "BackupController", "AccountingStorageHost")
+HOST_KEY = re.compile("(?i)host|addr|machine|controller")
+OUT_OF_SERVICE = ("DOWN", "DRAIN", "FAIL", "FAILING", "FUTURE")
 QOS_KEYS = ("QOS", "AllowQos", "DenyQos")
 ACCOUNT_KEYS = ("AllowAccounts", "DenyAccounts")
 
@@ -78,8 +80,7 @@ def make_draft(variables: Variables) -> Draft:
     path, record = variables.site_conf, Record()
     conf = read_site_conf(path)
     kept = shrink.choose(conf, variables.site_nodes, record)
-    hosts = {conf.value(key).partition("(")[0] for key in HOST_KEYS} - {""}
-    scrubber = Scrubber(record, path.parent, hosts | conf.nodes.keys())
+    scrubber = Scrubber(record, path.parent, _hosts_of(conf))
     written = dict(conf.settings)
     programs = scrubber.programs(written, variables.site_programs)
     settings = scrubber.scrubbed("settings", written)
@@ -108,6 +109,13 @@ def make_draft(variables: Variables) -> Draft:
     return Draft(settings, nodes, partitions, programs, rest, content, left_out, record)
 
 
+def _hosts_of(conf: SiteConf) -> set[str]:
+    of_nodes = (it for settings in conf.nodes.values() for it in settings.values())
+    settings = {*conf.settings.values(), *conf.overridden, *of_nodes}
+    values = (it.value for it in settings if HOST_KEY.search(it.key))
+    return {*conf.nodes, *(name for it in values for name in re.findall(r"[\w.-]+", it))}
+
+
 def _partition(
     conf: SiteConf, name: str, kept: list[str], scrubber: Scrubber, record: Record
 ) -> Settings:
@@ -119,7 +127,15 @@ def _partition(
             del written[key.lower()]
         elif value_in(written, key):
             record.gaps[partition_topic(name)] = f"its {key} was dropped"
-    return ({"nodes": nodes} if members else {}) | scrubber.scrubbed("partitions", written)
+    scrubbed = scrubber.scrubbed("partitions", written)
+    for change in record.changes:
+        lost = written.get(change.what.lower())
+        if change.how == "withheld" and lost and lost.where == change.where:
+            record.gaps[partition_topic(name)] = f"its {lost.key} was withheld"
+    states = (value_in(conf.nodes[it], "State").upper() for it in conf.members[name] - conf.down)
+    if members and all(state in OUT_OF_SERVICE for state in states):
+        record.gaps[partition_topic(name)] = "at the site, none of its nodes is in service"
+    return ({"nodes": nodes} if members else {}) | scrubbed
 
 
 def _topology(folder: Path, settings: Settings, kept: list[str], record: Record) -> str:
@@ -176,6 +192,8 @@ def _accounting(
         ]
         if lacking:
             record.gaps[partition_topic(name)] = f"its {lacking[0]} was created empty"
+    if any(it.what.startswith("AccountingStorageEnforce") for it in record.changes):
+        record.gaps["accounts"] = "an option of AccountingStorageEnforce was dropped"
     enforced = settings.get("accountingstorageenforce")
     if enforced and meaning(enforced.key, enforced.value) - {"0"}:
         if not dump:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import yaml
@@ -18,6 +19,8 @@ from slurmlab.twins.draft import Draft, make_draft
 from slurmlab.twins.record import RECORD_FILE, Record
 from slurmlab.twins.rehearsal import rehearse
 from slurmlab.twins.sandbox import Sandbox
+
+IGNORED = b"\n/twin-*/\n/.twin-*/\n"
 
 
 def make_twin(variables: Variables, image: str) -> tuple[Record, bool]:
@@ -37,7 +40,7 @@ def unedited_record(folder: Path) -> Record | None:
     if not folder.exists():
         return None
     record = Record.load(folder) if (folder / RECORD_FILE).exists() else None
-    if not record or record.written != _digest(folder):
+    if not record or record.written != _digest(folder, record):
         raise InputError(
             f"{folder} has been edited, and is left alone. Use it as it is, with lab_scenario or "
             "lab_scenarios in place of lab_site_conf; or move it away for a new twin."
@@ -45,18 +48,21 @@ def unedited_record(folder: Path) -> Record | None:
     return record
 
 
-def _digest(folder: Path) -> str:
+def _digest(folder: Path, record: Record) -> str:
     files = (it for it in folder.rglob("*") if it.is_file() and it != folder / RECORD_FILE)
     return store.digest(
-        {str(it.relative_to(folder)): hashlib.sha256(it.read_bytes()).hexdigest() for it in files}
+        {str(it.relative_to(folder)): hashlib.sha256(it.read_bytes()).hexdigest() for it in files},
+        replace(record, written="").to_json(),
     )
 
 
 def _write(folder: Path, draft: Draft) -> None:
     folder.parent.mkdir(mode=0o700, exist_ok=True)
     # In the parent, so that a twin which is moved out is no longer ignored.
-    if not (ignore := folder.parent / ".gitignore").exists():
-        ignore.write_text("*\n", encoding="utf-8")
+    ignore = folder.parent / ".gitignore"
+    earlier = ignore.read_bytes() if ignore.exists() else b"/.gitignore"
+    if IGNORED not in earlier:
+        ignore.write_bytes(earlier + IGNORED)
     scratch = folder.with_name(f".{folder.name}.new")
     shutil.rmtree(scratch, ignore_errors=True)
     scratch.mkdir(mode=0o700)
@@ -69,7 +75,7 @@ def _write(folder: Path, draft: Draft) -> None:
         if name not in LUA_KEYS or LUA_KEYS[name] in description["slurm_conf"]:
             (scratch / name).parent.mkdir(exist_ok=True)
             (scratch / name).write_bytes(content)
-    draft.record.written = _digest(scratch)
+    draft.record.written = _digest(scratch, draft.record)
     (scratch / RECORD_FILE).write_text(draft.record.to_json(), encoding="utf-8")
     shutil.rmtree(folder, ignore_errors=True)
     scratch.rename(folder)

@@ -75,6 +75,10 @@ def _resource(text: str) -> Resource:
     return name, "".join(rest[:1]), count
 
 
+def gpu_count(gres: str) -> int:
+    return _total([it for it in map(_resource, options_of(gres)) if it[0] == "gpu"])
+
+
 def _total(resources: list[Resource]) -> int:
     return sum(int(count) if count.isdigit() else -1 for _, _, count in resources)
 

@@ -1,6 +1,7 @@
 """Where each check runs on a twin, or why its answer could not be trusted there."""
 
 import itertools
+import math
 from collections.abc import Iterator
 
 from slurmlab.checking.places import Contest, Place, Portable
@@ -8,6 +9,7 @@ from slurmlab.scenarios.settings import Layer, merge
 from slurmlab.sites.jobs import Policy, read_policies, read_targets
 from slurmlab.slurm.ranges import expand
 from slurmlab.slurm.values import clock_seconds, meaning
+from slurmlab.twins.hardware import gpu_count
 from slurmlab.twins.jobs import is_yes, why_unusable
 from slurmlab.twins.record import Twin, partition_topic
 
@@ -63,12 +65,12 @@ def _why_not(twin: Twin, partition: str) -> str:
     return (
         f"{partition} is not usable: {unusable}"
         if unusable
-        else _gap(twin, partition_topic(partition))
+        else _gap(twin, partition_topic(partition), "submission")
     )
 
 
 def _partition(twin: Twin, name: str) -> Place:
-    skip = _why_not(twin, name) or _gap(twin, "submission")
+    skip = _why_not(twin, name)
     return Place(name, str(twin.scenario.folder), _options(twin, name), skip)
 
 
@@ -88,9 +90,12 @@ def _best_partition(twin: Twin) -> Place:
 
 def _policy_gap(twin: Twin, policy: Policy) -> str:
     options = policy.options
-    partition = str(options.get("partition", policy.target.partition))
-    if gap := _gap(twin, "submission", "accounts", "qos", partition_topic(partition)):
+    partitions = str(options.get("partition", policy.target.partition)).split(",")
+    if gap := _gap(twin, "submission", "accounts", "qos", *map(partition_topic, partitions)):
         return gap
+    is_thinned = any(it.how == "thinned" for it in twin.record.changes)
+    if is_thinned and options.keys() & {"constraint", "prefer", "tmp"}:
+        return "the twin can't tell: it has only some of the site's features. Set lab_site_nodes"
     emptied = {it.what for it in twin.record.changes if it.how == "created empty"}
     if "qos" in options and (
         f"the QOS {options['qos']}" in emptied or not twin.scenario.accounting.qos
@@ -98,13 +103,22 @@ def _policy_gap(twin: Twin, policy: Policy) -> str:
         return f"the twin can't tell: it has no limits for the QOS {options['qos']}"
     if "reservation" in options or "nodelist" in options:
         return "the twin can't tell: it has few of the site's nodes, and none of its reservations"
-    kept = _nodes(twin, partition) if partition in twin.scenario.partitions else []
-    cpus = sum(int(str(twin.scenario.named_nodes[it].get("CPUs") or 1)) for it in kept)
-    for key, most in (("nodes", len(kept)), ("gpus", len(kept)), ("ntasks", cpus)):
+    known = (it for it in partitions if it in twin.scenario.partitions)
+    names = {node for partition in known for node in _nodes(twin, partition)}
+    kept = [merge([twin.scenario.named_nodes[it]]) for it in names]
+    gpus = sum(gpu_count(it.get("Gres", "")) for it in kept)
+    for key, most in (("nodes", len(kept)), ("gpus", gpus), ("ntasks", sum(map(_cpus, kept)))):
         asked = str(options.get(key, 0)).rpartition(":")[2].partition("-")[0]
         if kept and not (asked.isdigit() and int(asked) <= most):
             return f"the twin can't tell: --{key}={options[key]} may be more than it keeps"
     return ""
+
+
+def _cpus(node: dict[str, str]) -> int:
+    parts = (
+        int(node.get(it, 1)) for it in ("Boards", "Sockets", "CoresPerSocket", "ThreadsPerCore")
+    )
+    return int(node.get("CPUs") or math.prod(parts))
 
 
 def _contests(twin: Twin, mode: str) -> Iterator[Place]:

@@ -29,9 +29,11 @@ STOCK_FILTERS = (
     "require_timelimit",
     "throttle",
 )
+# What Slurm takes the options that are dropped to mean as well.
+IMPLIED = {"PrologFlags": ["Alloc"], "AccountingStorageEnforce": ["associations"]}
 PATH = re.compile(r"(?:^|[=:\s])(?:~|\.{1,2}|\$\w+)?/\w")
 HOST = re.compile(
-    r"(?i)\d\.\d+\.\d+\.\d|[a-z0-9]\.[a-z]|[a-z]:\d{4,5}\b|[0-9a-f]*::|\w@\w|localhost"
+    r"(?i)\d\.\d+\.\d+\.\d|[a-z0-9]\.[a-z]|[a-z]\w*:\d{3,5}\b|[0-9a-f]*::|\w@\w|localhost"
 )
 TELLING_KEY = re.compile(
     r"(?i)host|addr|server|machine|domain|ur[li]|endpoint|user|prog|script|command|exec|hook"
@@ -103,14 +105,13 @@ class Scrubber:
         kept = []
         for option in options_of(setting.value):
             name, _, value = option.partition("=")
-            is_word = re.fullmatch(r"[A-Za-z_][\w-]{0,40}", name) and not is_secret("", name)
+            is_word = re.fullmatch(r"[A-Za-z_][\w-]{0,40}|[0-9]", name) and not is_secret("", name)
             what = f"{setting.key}: {name if is_word else 'an option'}"
             is_number = re.fullmatch(r"[\d.:-]{1,6}", value)
             looks = self._looks_like(name, value, False) if value and not is_number else ""
             if rule := _rule("options", f"{setting.key}:{name}"):
                 self._leave_out(setting, what, rule["how"], rule["reason"])
-                # Slurm takes these to mean Alloc too.
-                kept += ["Alloc"] if setting.key == "PrologFlags" else []
+                kept += IMPLIED.get(setting.key, [])
             elif looks or not is_word:
                 self._leave_out(
                     setting, what, "withheld", f"it looks like {looks or 'a secret or a path'}"

@@ -10,7 +10,7 @@ DEFAULT_PER_KIND = 2
 COMFORTABLE = 48
 LABELS = {"features", "weight", "tmpdisk"}
 # These differ from node to node, and are not kept.
-IDENTITY = {"nodeaddr", "nodehostname", "bcastaddr", "port", "state", "reason"}
+IDENTITY = {"nodeaddr", "nodehostname", "bcastaddr", "port", "state", "reason", "comment", "extra"}
 
 
 def choose(conf: SiteConf, per_kind: int | None, record: Record) -> list[str]:

@@ -28,6 +28,8 @@ class SiteConf:
     nodes: dict[str, Settings] = field(default_factory=dict)
     partitions: dict[str, Settings] = field(default_factory=dict)
     members: dict[str, frozenset[str]] = field(default_factory=dict)
+    # By DownNodes.
+    down: set[str] = field(default_factory=set)
     # Those that a later line with the same key overrides.
     overridden: list[Setting] = field(default_factory=list)
 
@@ -44,7 +46,13 @@ def names_in(setting: Setting) -> list[str]:
         return expand(setting.value)
     except InputError as error:
         # Only a node's name is not a secret.
-        is_name = setting.key.lower() in ("nodename", "nodes", "switches", "switchname")
+        is_name = setting.key.lower() in (
+            "downnodes",
+            "nodename",
+            "nodes",
+            "switches",
+            "switchname",
+        )
         raise InputError(
             f"{setting.where}: {setting.key}: {error if is_name else 'bad range'}"
         ) from None
@@ -73,6 +81,7 @@ def read_site_conf(path: Path) -> SiteConf:
         elif kind == "nodeset":
             sets[first.value] = by_key(rest)
         else:
+            conf.down.update(names_in(first) if kind == "downnodes" else ())
             _add_settings(conf, [first] if kind in LINES_OF_THEIR_OWN else [first, *rest])
     if not conf.nodes or not conf.partitions:
         raise InputError(f"{path}: a twin needs a NodeName and a PartitionName line")

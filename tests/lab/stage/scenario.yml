@@ -6,6 +6,7 @@ slurm_conf:
   PreemptType: preempt/partition_prio
   PreemptMode: REQUEUE
   Prolog: /usr/local/bin/lab-hook
+  Epilog: /usr/local/bin/lab-hook
   PrologFlags: [Alloc]
   JobSubmitPlugins: lua
   JobCompType: jobcomp/filetxt

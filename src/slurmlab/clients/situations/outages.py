@@ -71,11 +71,9 @@ def submit_timeout(trial: Trial) -> None:
             trial.await_client("run sbatch", has_timed_out, STEP_SECONDS)
         finally:
             trial.process.order("stall", None)
-    trial.await_submission()
-    trial.until("the job was decided", lambda: trial.events.starts or trial.records[0].is_final)
-    if not trial.records[0].is_final:
-        trial.show("RUNNING")
-        trial.finish()
+    trial.await_starts()
+    trial.show("RUNNING")
+    trial.finish()
 
 
 @situation("A right client falls back on squeue or scontrol where sacct is disabled.", NO_ACCOUNTS)
