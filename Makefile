@@ -9,7 +9,7 @@ PIP := $(BIN)/python -m pip install --quiet --no-compile
 # hundred collections that come along with community.docker.
 COMPILE := $(BIN)/python -m compileall -qq -j 0 -x 'ansible_collections|ansible_test' .venv/lib || true
 
-.PHONY: lab setup host test-host lint test test-all pins
+.PHONY: lab setup host test-host lint test test-all bench soak pins
 
 lab: setup
 	$(BIN)/ansible-playbook lab.yml $(ARGS)
@@ -22,13 +22,19 @@ test: lint test-host
 test-all: lint test-host
 	$(PYTEST)
 
+bench: setup
+	$(BIN)/python benchmarks/bench.py $(ARGS)
+
+soak: .venv/installed-dev
+	$(BIN)/pytest soak -v -rP $(ARGS)
+
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/ansible-lint --offline
 	$(BIN)/shellcheck -x .ci/run scripts/* roles/image/files/bin/* roles/image/files/*-* roles/image/files/*.bash scenarios/*/*.sh \
-	  roles/client/files/* examples/clients/*/*.sh
+	  roles/client/files/* examples/clients/*/*.sh benchmarks/bare-start
 
 host:
 	@sh scripts/prepare-host $(PYTHON)

@@ -10,4 +10,4 @@
 
     - name: Remove its containers, network and volumes
       lab_claim:
-        to: remove with helpers
+        to: remove

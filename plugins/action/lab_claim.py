@@ -14,10 +14,8 @@ class ActionModule(LabAction):
         claim = Claim(variables.name, self.playbook_pid)
         match arguments["to"]:
             case "start afresh":
-                return {"changed": claim.start_afresh()}
+                return {"changed": claim.start_afresh() | claim.remove_helpers()}
             case "remove":
-                return {"changed": claim.remove()}
-            case "remove with helpers":
                 return {"changed": claim.remove() | claim.remove_helpers()}
             case "keep":
                 claim.keep()

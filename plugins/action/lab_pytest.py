@@ -3,13 +3,13 @@
 from typing import Any
 
 from slurmlab.action import LabAction
-from slurmlab.checking.launch import require_result, run_pytest
+from slurmlab.checking.launch import require_result, run_in_labs
 from slurmlab.inputs.variables import Variables
 
 
 class ActionModule(LabAction):
     def perform(self, variables: Variables, **arguments: Any) -> dict[str, Any]:
-        _, output = run_pytest(variables, self.say)
+        output = run_in_labs(variables, self.say)
         self._display.v("\n".join(output))
         require_result(variables, output)
         return {}

@@ -46,6 +46,9 @@ def _parser() -> argparse.ArgumentParser:
     shell.add_argument("command", nargs="*", metavar="-- COMMAND")
     for verb, meaning in ACCESS.items():
         verbs.add_parser(verb, help=meaning).add_argument("--name", default="lab", metavar="LAB")
+    clean = verbs.add_parser("clean", help="list old images and state, or remove them")
+    clean.add_argument("--remove", action="store_true")
+    clean.add_argument("--all", action="store_true", help="also the newest image of each Slurm")
     diff = verbs.add_parser(
         "diff",
         help="say what differs between result folders",
@@ -71,6 +74,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         if options.verb == "summary":
             print(summarise(Result.load(options.folder), options.folder))
             return 0
+        if options.verb == "clean":
+            _clean(options)
+            return 0
         if options.verb in ACCESS:
             print(_access(options))
             return 0
@@ -92,6 +98,14 @@ def _diff(folders: list[Path]) -> int:
 def _play(playbook: str, options: list[str]) -> NoReturn:
     argv = [*playbooks.ANSIBLE_PLAYBOOK, str(playbooks.path_of(playbook)), *options]
     os.execve(argv[0], argv, os.environ | playbooks.environment())
+
+
+def _clean(options: argparse.Namespace) -> None:
+    from slurmlab import leftovers
+    from slurmlab.lab import doctor
+
+    doctor.require_engine()
+    leftovers.clean(options.remove, not options.all, print)
 
 
 def _access(options: argparse.Namespace) -> Path:

@@ -11,7 +11,7 @@ from slurmlab.images.sources import Source
 from slurmlab.inputs.variables import Variables
 from slurmlab.lab import locks
 from slurmlab.lab.claims import Claim, helper_name
-from slurmlab.lab.engine import NoEngine, engine
+from slurmlab.lab.engine import NoEngine, engine, room_for_labs
 from slurmlab.processes import PROGRESS, Say
 from slurmlab.releases import Release
 from slurmlab.results.folder import UNFINISHED, ReportFolder
@@ -21,13 +21,13 @@ from slurmlab.results.pages import matrix_page
 from slurmlab.results.summary import summarise
 
 SLOW_STEP = re.compile(r"^(Bootstrapping|Building|Pulling|Debian|Waiting) ")
-NOT_PASSED_ON = ("lab_parallel", "lab_slurm_conf")
 
 
 class MatrixRun:
     def __init__(self, variables: Variables, pid: int) -> None:
         self._variables = variables
         self._pid = pid
+        self._passed_on = {key: it for key, it in variables.given.items() if key != "lab_parallel"}
         self.folder = ReportFolder(variables.report_dir)
 
     def begin(self) -> None:
@@ -42,8 +42,9 @@ class MatrixRun:
 
     def run(self, say: Say) -> Matrix:
         sources = self._variables.slurms
-        # A lab mostly waits, but one for each core keeps a check's deadlines honest.
-        at_once = self._variables.parallel or int(engine().info()["NCPU"])
+        at_once = min(self._variables.parallel or int(engine().info()["NCPU"]), len(sources))
+        if "lab_client" not in self._variables.given:
+            self._passed_on["lab_parallel"] = max(1, room_for_labs() // at_once)
         with ThreadPoolExecutor(at_once) as pool:
             runs = [pool.submit(self._one, label, it, say) for label, it in sources.items()]
         matrix = Matrix(dict(run.result() for run in runs))
@@ -63,10 +64,7 @@ class MatrixRun:
         label = self._real_label(asked, source, say)
         folder = self.folder.subfolder(label)
         folder.begin(self._pid)
-        variables = {
-            key: it for key, it in self._variables.given.items() if key not in NOT_PASSED_ON
-        }
-        variables |= {
+        variables = self._passed_on | {
             "lab_name": helper_name(self._variables.name, asked),
             "lab_slurm": "" if source.is_default else str(source),
             "lab_report_dir": folder.path,

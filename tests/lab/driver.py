@@ -76,6 +76,9 @@ class Driver:
         path = "lab.yml" if playbook == "lab" else f"playbooks/{playbook}.yml"
         given = {f"lab_{key}": value for key, value in variables.items()}
         given = {"lab_name": self.name, "lab_report_dir": self.reports} | given
+        if playbook == "lab":
+            # The tests already run side by side.
+            given.setdefault("lab_parallel", 1)
         return [BIN / "ansible-playbook", path, "-e", json.dumps(given, default=str)]
 
     def attempt(self, playbook, env=None, **variables):

@@ -20,7 +20,7 @@ def diff(*labs):
 
 
 def test_every_scenario_passes_on_the_newest(lab):
-    output = lab.play("lab").stdout
+    output = lab.play("lab", parallel=3).stdout
 
     result = lab.result()
     assert result["verdict"] == "passed"
@@ -67,6 +67,18 @@ def test_the_matrix_finds_what_differs_in_spite_of_a_version_that_does_not_build
     assert json_option == {"20.11": "is not an option", "26.05": "works"}
     assert "0:54" in found[NO_REQUEUE, "job1: accounting"]["26.05"]
     assert "0:54" not in found[NO_REQUEUE, "job1: accounting"]["20.11"]
+    assert lab.leftovers() == []
+
+
+def test_labs_side_by_side_give_one_result_with_all_the_evidence(lab):
+    chosen = {"scenarios": "requeue-prolog,sched-builtin", "pytest_args": "-k 'retry_moves or gap'"}
+    broken = {"SchedulerParameters": ["-nohold_on_prolog_fail"], "SchedulerType": "sched/backfill"}
+
+    lab.refused("lab", **chosen, slurm_conf=broken, parallel=2)
+
+    checks = lab.result()["checks"]
+    assert [it["outcome"] for it in checks] == ["failed", "failed"]
+    assert all((lab.reports / it["evidence"] / "jobs.txt").exists() for it in checks)
     assert lab.leftovers() == []
 
 

@@ -71,13 +71,16 @@ def test_a_large_site_comes_up_as_written(lab, twin):
     assert "8 of 1274 are kept" in output
     assert disagreements(lab, RIDGE["site_conf"], twin) == []
     assert lab.shell(
-        "srun -p gpu --gres=gpu:x2:1 -L cad printenv SLURMD_NODENAME GREETING"
+        "srun -I60 -p gpu --gres=gpu:x2:1 -L cad printenv SLURMD_NODENAME GREETING"
     ).text in (
         "g1-ib from-ridge",
         "g2-ib from-ridge",
     )
-    assert lab.shell("srun -p gpu --gres=gpu:x3:2,scratch:1G printenv SLURMD_NODENAME").text == "h3"
-    assert lab.shell("srun -p big.mem -A physics -q long -C fat -N2 true").returncode == 0
+    assert (
+        lab.shell("srun -I60 -p gpu --gres=gpu:x3:2,scratch:1G printenv SLURMD_NODENAME").text
+        == "h3"
+    )
+    assert lab.shell("srun -I60 -p big.mem -A physics -q long -C fat -N2 true").returncode == 0
     assert "top" in lab.shell("scontrol show topology").text
     nodes = parse_fields(lab.shell("scontrol -a show node").stdout, "NodeName")
     assert sorted(it["NodeAddr"] for it in nodes) == [f"n{number}" for number in range(1, 9)]

@@ -1,19 +1,28 @@
 """Runs the checks with pytest, on behalf of a playbook."""
 
+import itertools
 import json
 import os
-from collections.abc import Callable, Mapping
+import re
+import tempfile
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
+from slurmlab.checking.sharing import merge
 from slurmlab.errors import LabError
 from slurmlab.inputs.variables import Variables
-from slurmlab.processes import PROGRESS, python_module, stream
-from slurmlab.results.folder import UNFINISHED
+from slurmlab.lab.claims import helper_name
+from slurmlab.lab.engine import room_for_labs
+from slurmlab.processes import PROGRESS, Say, python_module, stream
+from slurmlab.results.folder import UNFINISHED, ReportFolder
 from slurmlab.results.model import Result
+from slurmlab.scenarios import catalog
 from slurmlab.sites.inventory import SITE_VARIABLE
 
 
 def run_pytest(
-    variables: Variables, say: Callable[[str], None], site: Mapping[str, object] | None = None
+    variables: Variables, say: Say, site: Mapping[str, object] | None = None
 ) -> tuple[int, list[str]]:
     """Says each check's outcome as it comes. Returns the status, and all the output."""
     output: list[str] = []
@@ -29,6 +38,39 @@ def run_pytest(
     return stream([*python_module("pytest"), *_options(variables)], on_line, environment), output
 
 
+def run_in_labs(variables: Variables, say: Say) -> list[str]:
+    """The first lab is running. Each further run starts its own, once it has a scenario for it."""
+    scenarios = catalog.select(variables.scenarios) or catalog.shipped()
+    count = min(variables.parallel or room_for_labs(), len(scenarios))
+    if count == 1:
+        return run_pytest(variables, say)[1]
+    done = itertools.count(1)
+
+    def say_counted(line: str) -> None:
+        say(re.sub(r"\[ *\d+/(\d+)\]$", lambda it: f"[{next(done):{len(it[1])}}/{it[1]}]", line))
+
+    with (
+        tempfile.TemporaryDirectory(prefix="slurmlab-") as scratch,
+        ThreadPoolExecutor(count) as pool,
+    ):
+        parts = [_part(variables, number, Path(scratch)) for number in range(1, count + 1)]
+        for part in parts:
+            ReportFolder(part.report_dir).begin(os.getpid())
+        outputs = list(pool.map(lambda part: run_pytest(part, say_counted)[1], parts))
+        folder = ReportFolder(variables.report_dir)
+        folder.finish(merge([part.report_dir for part in parts], folder))
+    return [line for output in outputs for line in output]
+
+
+def _part(variables: Variables, number: int, scratch: Path) -> Variables:
+    own = {
+        "lab_name": helper_name(variables.name, str(number)) if number > 1 else variables.name,
+        "lab_report_dir": str(scratch / f"results-{number}"),
+        "lab_pytest_args": [*variables.pytest_args, f"--lab-share={scratch}"],
+    }
+    return Variables({**variables.given, **own})
+
+
 def require_result(variables: Variables, output: list[str]) -> None:
     if Result.load(variables.report_dir).stopped == UNFINISHED:
         raise LabError("\n".join(["pytest gave no result:", *output[-20:]]))
@@ -41,6 +83,7 @@ def _options(variables: Variables) -> list[str]:
         "slurm": "" if variables.slurm.is_default else variables.slurm,
         "base": variables.base,
         "nodes": variables.nodes,
+        "mounts": ",".join(map(str, variables.mounts)),
         "expect": variables.expect,
         "scenarios": ",".join(variables.scenarios),
         "slurm-conf": variables.slurm_conf and json.dumps(variables.slurm_conf, ensure_ascii=False),

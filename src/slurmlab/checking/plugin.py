@@ -1,5 +1,6 @@
 """The pytest plugin's entry point. It imports the rest only in a run that uses a lab."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pytest
@@ -31,12 +32,19 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         parser.addini(f"lab_{option}", OPTIONS[option])
     parser.addini("lab_mounts", "folders that the lab sees at the same path", type="paths")
     group.addoption("--lab-keep", action="store_const", const="yes", help="leave the lab running")
+    group.addoption(
+        "--lab-share", metavar="DIR", help="for lab.yml: share scenarios with other runs"
+    )
     group.addoption("--lab-shuffle", metavar="SEED", help="run the checks in a random order")
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "scenario(*names): the scenarios that a check runs in")
     config.addinivalue_line("markers", "portable(over, needs): it runs on twins and sites too")
+    if folder := config.getoption("lab_share"):
+        from slurmlab.checking.sharing import Share
+
+        config.pluginmanager.register(Share(Path(folder)))
     if config.getoption("lab_report_dir"):
         give_verdict(config)
 

@@ -13,6 +13,21 @@ from slurmlab.errors import InputError
 from slurmlab.inputs.variables import Variables
 from slurmlab.scenarios import catalog
 
+# The shipped scenarios that wait longest for Slurm, in that order.
+LONGEST = (
+    "fault-node",
+    "sched-time-limit",
+    "preempt-controller-prolog",
+    "array-states",
+    "requeue-exit",
+    "preempt-requeue",
+    "requeue-prolog",
+    "array-purged",
+    "preempt-exempt",
+    "preempt-prolog",
+    "preempt-grace",
+)
+
 
 def multiply(metafunc: pytest.Metafunc) -> None:
     """Makes a test for each scenario that a check names, and each place that it can go to."""
@@ -86,4 +101,8 @@ def arrange(config: pytest.Config, items: list[pytest.Item], variables: Variable
         else:
             groups.setdefault(name_of(item), []).append(item)
     config.hook.pytest_deselected(items=left_out)
-    items[:] = [item for group in groups.values() for item in group]
+    order = list(groups)
+    if not seed:
+        # So that labs which share the scenarios end at about the same time.
+        order.sort(key=lambda name: LONGEST.index(name) if name in LONGEST else len(LONGEST))
+    items[:] = [item for name in order for item in groups[name]]

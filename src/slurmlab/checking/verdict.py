@@ -18,12 +18,11 @@ from slurmlab.checking.plugin import unchecked_variables
 from slurmlab.checking.rerun import check_id
 from slurmlab.errors import Contradiction, LabError, Refused
 from slurmlab.results.folder import ReportFolder
-from slurmlab.results.model import Check, Outcome, Result
+from slurmlab.results.model import NOT_RUN, Check, Outcome, Result
 from slurmlab.results.summary import summarise
 from slurmlab.sites.bench import SiteBench
 from slurmlab.sites.session import SiteSession
 
-NOT_RUN = "the run ended before this check did"
 # Of a check's set-up, body and clean-up, the worst counts.
 GRAVITY: list[Outcome] = ["passed", "skipped", "inconclusive", "failed"]
 

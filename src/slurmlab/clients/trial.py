@@ -26,6 +26,7 @@ STEP_SECONDS = 120
 SETTLE_SECONDS = 2
 # What a client may take on top of its own polling, to submit and to answer.
 PATIENCE_SECONDS = 40
+MOST_RETRIES = 3
 # From the end of a job's script until Slurm knows of it.
 SOON_SECONDS = 5
 # A look that takes longer shows a host so busy that a silent client proves nothing.
@@ -74,7 +75,7 @@ class Trial:
         self.unmet = ""
         self._overview = overview
         self._asks_slurm = asks_slurm
-        self._is_launched = False
+        self._is_launched = self._has_failed = self._is_retrying = self._script_succeeds = False
         self.process.order("node", node)
         overview.watched.add(self.process.uid)
         self.undo.callback(overview.watched.discard, self.process.uid)
@@ -93,15 +94,28 @@ class Trial:
 
     @property
     def submitted(self) -> list[int]:
-        """Without a job that the client took back in order to submit it again."""
+        """Without a job that the client took back, or that had failed for good, before another."""
         jobs = list(self.watch.labels)
-        if len(jobs) <= self.copies or not any(it.name == "scancel" for it in self.events.commands):
+        if not self.copies < len(jobs) <= self.copies + MOST_RETRIES:
             return jobs
+        has_cancelled = any(it.name == "scancel" for it in self.events.commands)
         done = {int(job) for job, _ in self.events.ends}
-        gone = {
-            it.array_id or it.id for it in self.records if it.state in ("CANCELLED", "COMPLETING")
-        }
-        return [it for it in jobs[:-1] if it not in gone - done] + jobs[-1:]
+
+        def may_be_replaced(job: int) -> bool:
+            states = {it.state for it in self.watch.records[job]}
+            if has_cancelled and job not in done and states <= {"CANCELLED", "COMPLETING"}:
+                return True
+            return self._has_failed and all(it.is_final for it in self.watch.records[job])
+
+        return [it for it in jobs[:-1] if not may_be_replaced(it)] + jobs[-1:]
+
+    def _follow_a_retry(self) -> None:
+        """Trying again after a real failure is a client's own choice. The new job then decides."""
+        if self._has_failed and not self._is_retrying and len(self.watch.labels) > self.copies:
+            self._is_retrying = True
+            if self._script_succeeds:
+                self.truth = Truth(("succeeded",), "completed on a retry", self.view.snapshot.at, 1)
+            self.gate.open()
 
     def look(self) -> None:
         self.view.refresh()
@@ -117,6 +131,7 @@ class Trial:
             self.look()
             if self.events.exited or len(self.submitted) > self.copies:
                 raise ClientEnded
+            self._follow_a_retry()
             if value := condition():
                 return value
         raise LabError(f"within {seconds:.0f} s it did not happen that {goal}")
@@ -142,7 +157,7 @@ class Trial:
         environment: Mapping[str, str] | None = None,
     ) -> None:
         """The script waits at the gate, and then runs `ending`."""
-        self.copies, self._is_launched = copies, True
+        self.copies, self._is_launched, self._script_succeeds = copies, True, ending == "exit 0"
         variables = {"SLURMLAB_ARRAY": array, "SLURMLAB_COPIES": str(copies), **(environment or {})}
         self.mark("the client starts")
         self.process.launch(self.client.run, self.gate.wait, ending, variables)
@@ -236,10 +251,12 @@ class Trial:
         """Called just before the last step that decides the job."""
         self.until("a look was taken", lambda: True)
         self.truth = Truth(answers, words, self.view.snapshot.at, ends)
+        self._has_failed = answers == ("failed",)
 
     def came_to(self, words: str, *answers: str) -> None:
         """For an end that has been seen, and that no answer came before."""
         self.truth = Truth(answers, words, 0, 0)
+        self._has_failed = bool(self.records)
 
     def soon(self, condition: Callable[[], object]) -> bool:
         """Whether it holds within a few seconds, whatever has become of the client."""

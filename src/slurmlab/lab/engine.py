@@ -33,3 +33,9 @@ def _connect(_process: int) -> docker.DockerClient:
 def architecture() -> str:
     """The engine's, which need not be this host's."""
     return str(engine().version()["Arch"])
+
+
+def room_for_labs() -> int:
+    """A lab mostly waits, but with more than two for each core its deadlines grow unsafe."""
+    info = engine().info()
+    return max(1, min(2 * int(info["NCPU"]), int(info["MemTotal"]) // 1024**3, 16))

@@ -11,6 +11,7 @@ from slurmlab.errors import InputError
 
 Outcome = Literal["passed", "failed", "inconclusive", "skipped"]
 FORMAT = 1
+NOT_RUN = "the run ended before this check did"
 
 
 @dataclass

@@ -25,6 +25,7 @@ class Named:
     qos: list[str] = field(default_factory=list)
     # Of those, the ones that site_targets use.
     target_accounts: list[str] = field(default_factory=list)
+    denied_accounts: list[str] = field(default_factory=list)
 
 
 def names(value: str) -> list[str]:
@@ -63,7 +64,9 @@ def accounts_and_users(
         for it in accounts
         if it != "root" and it not in option_names(accounts.values(), "parent")
     ]
-    home = leaves[:1] or (["root"] if accounts else [])
+    home = [it for it in leaves if it not in named.denied_accounts][:1] or (
+        ["root"] if accounts else []
+    )
     every_qos = {"QOS": ",".join(f"+{it}" for it in dict.fromkeys(named.qos))} if named.qos else {}
     users = {
         "alice": [{"Account": it, **every_qos} for it in dict.fromkeys([*home, *named.accounts])],

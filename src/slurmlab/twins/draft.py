@@ -172,6 +172,9 @@ def _accounting(
     named = accounts.Named(
         accounts=[it for own in partitions.values() for it in named_by(own, ACCOUNT_KEYS)],
         qos=[it for own in partitions.values() for it in named_by(own, ("AllowQos",))],
+        denied_accounts=[
+            it for own in partitions.values() for it in named_by(own, ACCOUNT_KEYS[1:])
+        ],
         target_accounts=accounts.option_names(of_targets, "account"),
     )
     named.accounts += named.target_accounts

@@ -41,6 +41,7 @@ def cancelled_pending(trial: Trial) -> None:
     trial.launch()
     trial.await_submission()
     trial.await_state("PENDING")
+    trial.process.order("begin", None)
     trial.show("PENDING")
     trial.comes_to("was cancelled before it started", "failed")
     trial.admin.must("scancel", trial.job_id)

@@ -68,8 +68,9 @@ def node_fail_final(trial: Trial) -> None:
     trial.admin.must("scontrol", "update", f"JobId={trial.job_id}", "Requeue=0")
     trial.show("RUNNING")
     trial.comes_to("was lost with its node", "failed")
-    trial.faults.fail_node(trial.node)
+    revive = trial.faults.fail_node(trial.node)
     trial.await_state("NODE_FAIL")
+    revive()
 
 
 @situation(ASK_THE_CONTROLLER, is_long=True)

@@ -1,0 +1,50 @@
+"""What runs leave on the disk to be used again, and which of it is no longer worth keeping."""
+
+import re
+import time
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from slurmlab.images.build import label_of
+from slurmlab.lab.engine import engine
+from slurmlab.paths import user_cache
+from slurmlab.processes import Say
+
+OUR_TAG = re.compile(r"slurmlab(-base|-client)?:.+-[0-9a-f]{12}")
+STATE_FOLDERS = ("locks", "misfits", "versions")
+# No run lasts this long, so no living one still needs such a file.
+STALE_SECONDS = 7 * 86400
+
+
+def old_images(
+    images: Iterable[Mapping[str, Any]], in_use: Collection[str], keeps_newest: bool
+) -> list[str]:
+    """Newest first, so that an image goes before the one that it was built on."""
+    tags, kinds = [], set()
+    for image in sorted(images, key=lambda it: -it["Created"]):
+        for tag in filter(OUR_TAG.fullmatch, image["RepoTags"] or ()):
+            kind = (tag.partition(":")[0], label_of(tag))
+            if image["Id"] not in in_use and (kind in kinds or not keeps_newest):
+                tags.append(tag)
+            kinds.add(kind)
+    return tags
+
+
+def old_state() -> list[Path]:
+    files = (path for name in STATE_FOLDERS for path in (user_cache() / name).glob("*"))
+    return [it for it in files if time.time() - it.stat().st_mtime > STALE_SECONDS]
+
+
+def clean(removes: bool, keeps_newest: bool, say: Say) -> None:
+    api = engine().api
+    in_use = {it["ImageID"] for it in api.containers(all=True)}
+    tags, files = old_images(api.images(), in_use, keeps_newest), old_state()
+    for tag in tags:
+        say(tag)
+        if removes:
+            api.remove_image(tag)
+    for file in files if removes else ():
+        file.unlink(missing_ok=True)
+    found = f"{len(tags)} images, and {len(files)} small files in {user_cache()}"
+    say(f"Removed {found}." if removes else f"With --remove, {found} would go.")
