@@ -22,6 +22,8 @@ RIDGE = {
 }
 ATTIC = {"site_conf": SITES / "attic/slurm.conf"}
 PRIVATE = ("hunter2", "192.0.2", "ridge.example", "/srv/", "realname", "oldhead", "Généré")
+# Older releases take these without a word, and do not show them.
+NEVER_SHOWN = ("CacheGroups", "CheckpointType")
 SHOWN_AS = {"priority": "prioritytier", "shared": "oversubscribe"}
 
 
@@ -52,7 +54,7 @@ def disagreements(lab, site_conf, twin):
         small = {key.lower(): value for key, value in fields.items()}
         for key, it in written.items():
             key = SHOWN_AS.get(key, key)
-            is_exempt = it.key in {*changed, *PROGRAM_KEYS, "Nodes"}
+            is_exempt = it.key in {*changed, *PROGRAM_KEYS, "Nodes", *NEVER_SHOWN}
             if not is_exempt and not same_value(key, it.value, small.get(key, "?")):
                 found.append((it, small.get(key)))
     return found

@@ -113,7 +113,8 @@ def _hosts_of(conf: SiteConf) -> set[str]:
     of_nodes = (it for settings in conf.nodes.values() for it in settings.values())
     settings = {*conf.settings.values(), *conf.overridden, *of_nodes}
     values = (it.value for it in settings if HOST_KEY.search(it.key))
-    return {*conf.nodes, *(name for it in values for name in re.findall(r"[\w.-]+", it))}
+    names = (name for it in values for name in re.findall(r"[\w.-]+", it))
+    return {it.lower() for it in (*conf.nodes, *names)}
 
 
 def _partition(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from slurmlab.errors import InputError
+from slurmlab.inputs import shapes
 from slurmlab.slurm.values import clock_seconds
 from slurmlab.twins.conffile import read_site_text
 
@@ -18,14 +19,16 @@ POLICY = re.compile(
     r"(?i)(Grp|Max|Min)\w+|(Fair)?share|(Default)?QOS|Priority|Partition|DefaultAccount"
 )
 QOS_POLICY = re.compile(
-    r"(?i)(Grp|Max|Min|Preempt)\w*|Priority|GraceTime|Flags|Usage(Thres|Factor)|LimitFactor"
+    r"(?i)(Grp|Max|Min|Preempt)\w*|Priority|GraceTime|Flags|Usage(Threshold|Factor)|LimitFactor"
 )
 QOS_OPTION_NAMES = {
-    "MaxSubmit": "MaxSubmitJobs",
-    "MaxSubmitPA": "MaxSubmitJobsPerAccount",
-    "MaxSubmitPU": "MaxSubmitJobsPerUser",
-    "GrpSubmit": "GrpSubmitJobs",
-    "UsageThres": "UsageThreshold",
+    "gracetime": "GraceTime",
+    "grpsubmit": "GrpSubmitJobs",
+    "maxsubmit": "MaxSubmitJobs",
+    "maxsubmitpa": "MaxSubmitJobsPerAccount",
+    "maxsubmitpu": "MaxSubmitJobsPerUser",
+    "name": "Name",
+    "usagethres": "UsageThreshold",
 }
 
 
@@ -66,24 +69,27 @@ def read_qos(path: Path) -> dict[str, Options]:
     rows = [
         (number, [cell.strip() for cell in line.split("|")])
         for number, line in enumerate(read_site_text(path).split("\n"), 1)
-        if line.strip() and not line.lstrip().startswith("#")
+        if line.strip("| \t") and not line.lstrip().startswith("#")
     ]
-    if not rows or rows[0][1][0].lower() != "name":
+    heading = rows[0][1] if rows else []
+    if "name" not in map(str.lower, heading) or not all(it.isalnum() for it in heading if it):
         raise InputError(
             f"{path}: expected what `sacctmgr --parsable2 show qos` prints, with its heading"
         )
-    heading, found = rows[0][1], {}
+    found = {}
     for number, cells in rows[1:]:
+        where = f"{path}, line {number}"
         if len(cells) != len(heading):
-            raise InputError(
-                f"{path}, line {number}: {len(cells)} columns, for {len(heading)} in the heading"
-            )
-        options = {
-            QOS_OPTION_NAMES.get(key, key): value
-            for key, value in zip(heading, cells, strict=True)
-            if value and QOS_POLICY.fullmatch(key) and value not in ("cluster", "00:00:00")
+            raise InputError(f"{where}: {len(cells)} columns, for {len(heading)} in the heading")
+        row = {
+            QOS_OPTION_NAMES.get(key.lower(), key): it
+            for key, it in zip(heading, cells, strict=True)
         }
-        if ":" in options.get("GraceTime", ""):
-            options["GraceTime"] = str(clock_seconds(options["GraceTime"]))
-        found[cells[0].lower()] = options
+        if ":" in row.get("GraceTime", ""):
+            row["GraceTime"] = str(clock_seconds(row["GraceTime"]) or "")
+        found[shapes.name(row["Name"].lower(), where)] = {
+            key: value
+            for key, value in row.items()
+            if QOS_POLICY.fullmatch(key) and value.lower() not in ("", "cluster", "00:00:00")
+        }
     return found

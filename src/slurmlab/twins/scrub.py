@@ -96,7 +96,9 @@ class Scrubber:
         is_plugin = re.fullmatch(r"[a-z_]+/\w+", value) and re.search("Type|Plugin", key, re.I)
         if PATH.search(value) or ("/" in value and not is_plugin and not key.endswith("TRES")):
             return "a path or a program"
-        if HOST.search(value) or any(word in self._hosts for word in re.split(r"[,:=\s]", value)):
+        if HOST.search(value) or any(
+            word in self._hosts for word in re.split(r"[,:=\s]", value.lower())
+        ):
             return "a host"
         is_plain = re.fullmatch(r"(?i)\d+|yes|no", value)
         return "a host, a program or a path" if TELLING_KEY.search(key) and not is_plain else ""
