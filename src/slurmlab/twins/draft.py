@@ -1,18 +1,16 @@
 """Puts a twin together from a site's files. Nothing here starts a process or looks a name up."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from slurmlab.errors import InputError
 from slurmlab.inputs.variables import Variables
 from slurmlab.scenarios.settings import options_of
 from slurmlab.slurm.values import meaning
-from slurmlab.twins import accounts, hardware, jobs, shrink
+from slurmlab.twins import database, hardware, jobs, shrink
 from slurmlab.twins.conffile import Setting
-from slurmlab.twins.dumps import Options, read_dump, read_qos
 from slurmlab.twins.record import Record, partition_topic
 from slurmlab.twins.scrub import Scrubber
 from slurmlab.twins.siteconf import Settings, SiteConf, read_site_conf, value_in
@@ -29,8 +27,6 @@ LAB_NEEDS = (
 )
 HOST_KEY = re.compile("(?i)host|addr|machine|controller")
 OUT_OF_SERVICE = ("DOWN", "DRAIN", "FAIL", "FAILING", "FUTURE")
-QOS_KEYS = ("QOS", "AllowQos", "DenyQos")
-ACCOUNT_KEYS = ("AllowAccounts", "DenyAccounts")
 
 
 @dataclass(frozen=True)
@@ -97,7 +93,7 @@ def make_draft(variables: Variables) -> Draft:
         "topology.conf": _topology(path.parent, settings, kept, record),
     }
     inventory = jobs.read_inventory(variables.site_inventory) if variables.site_inventory else {}
-    rest = _accounting(variables, settings, partitions, inventory, record)
+    rest = database.contents(variables, settings, partitions, inventory, record)
     record.inventory = inventory
     record.jobs = jobs.plain_jobs(partitions, rest["users"], inventory, variables.site_job)
     rest["ready_job"] = jobs.first_job(partitions, record.jobs, path)
@@ -147,70 +143,6 @@ def _topology(folder: Path, settings: Settings, kept: list[str], record: Record)
         plugin = settings.pop("topologyplugin")
         record.note(plugin.key, plugin.where, "dropped", "topology.conf is not beside slurm.conf")
     return text
-
-
-def _accounting(
-    variables: Variables,
-    settings: Settings,
-    partitions: dict[str, Settings],
-    inventory: Mapping[str, Any],
-    record: Record,
-) -> dict[str, Any]:
-    if not meaning("AccountingStorageType", value_in(settings, "AccountingStorageType")):
-        settings.pop("accountingstoragetype", None)
-        record.note(
-            "AccountingStorageType", "", "added", "checks read what happened from accounting"
-        )
-    dump = read_dump(variables.site_accounts) if variables.site_accounts else None
-    listed = read_qos(variables.site_qos) if variables.site_qos else {}
-    if variables.site_user and not dump:
-        raise InputError("lab_site_user has no use without lab_site_accounts")
-
-    def named_by(group: Settings, keys: tuple[str, ...]) -> list[str]:
-        return [it for key in keys for it in accounts.names(value_in(group, key))]
-
-    of_targets = jobs.options_of_targets(inventory)
-    named = accounts.Named(
-        accounts=[it for own in partitions.values() for it in named_by(own, ACCOUNT_KEYS)],
-        qos=[it for own in partitions.values() for it in named_by(own, ("AllowQos",))],
-        denied_accounts=[
-            it for own in partitions.values() for it in named_by(own, ACCOUNT_KEYS[1:])
-        ],
-        target_accounts=accounts.option_names(of_targets, "account"),
-    )
-    named.accounts += named.target_accounts
-    named.qos += accounts.option_names(of_targets, "qos")
-    all_accounts, users = accounts.accounts_and_users(dump, named, variables.site_user, record)
-    entries: list[Options] = [*all_accounts.values(), *(it for own in users.values() for it in own)]
-    used = [it for own in partitions.values() for it in named_by(own, QOS_KEYS)]
-    used += accounts.option_names([*entries, *listed.values()], "qos", "defaultqos", "preempt")
-    empty = [it for it in dict.fromkeys(used) if it not in listed and it != "normal"]
-    for name in empty:
-        record.note(f"the QOS {name}", "", "created empty", "lab_site_qos does not give it")
-    for name, own in partitions.items():
-        lacking = [f"QOS {it}" for it in named_by(own, QOS_KEYS[:2]) if it not in listed]
-        lacking += [
-            f"account {it}"
-            for it in named_by(own, ACCOUNT_KEYS[:1])
-            if not dump or it not in dump.accounts
-        ]
-        if lacking:
-            record.gaps[partition_topic(name)] = f"its {lacking[0]} was created empty"
-    if any(it.what.startswith("AccountingStorageEnforce") for it in record.changes):
-        record.gaps["accounts"] = "an option of AccountingStorageEnforce was dropped"
-    enforced = settings.get("accountingstorageenforce")
-    if enforced and meaning(enforced.key, enforced.value) - {"0"}:
-        if not dump:
-            del settings["accountingstorageenforce"]
-            record.note(enforced.key, enforced.where, "dropped", "lab_site_accounts is not given")
-            record.gaps["accounts"] = (
-                "AccountingStorageEnforce was dropped, for want of lab_site_accounts"
-            )
-        elif not listed or empty:
-            record.gaps["qos"] = "QOS were created empty, for want of lab_site_qos"
-        elif not variables.site_user:
-            record.gaps["accounts"] = "no user's own limits are in force, for want of lab_site_user"
-    return {"qos": listed | {it: {} for it in empty}, "accounts": all_accounts, "users": users}
 
 
 def without(draft: Draft, culprit: Setting, option: str = "") -> Draft:

@@ -101,6 +101,11 @@ def _policy_gap(twin: Twin, policy: Policy) -> str:
         f"the QOS {options['qos']}" in emptied or not twin.scenario.accounting.qos
     ):
         return f"the twin can't tell: it has no limits for the QOS {options['qos']}"
+    account = str(options.get("account", "")).lower()
+    is_shrunk = any((it.what, it.how) == ("accounts", "shrunk") for it in twin.record.changes)
+    is_absent = account and is_shrunk and account not in twin.scenario.accounting.accounts
+    if is_absent or (twin.scenario.accounting.qos and f"the account {account}" in emptied):
+        return f"the twin can't tell: it has no limits for the account {account}"
     if "reservation" in options or "nodelist" in options:
         return "the twin can't tell: it has few of the site's nodes, and none of its reservations"
     known = (it for it in partitions if it in twin.scenario.partitions)
