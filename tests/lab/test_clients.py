@@ -68,7 +68,9 @@ def case(example, pip, marks=(), **outcomes):
     ],
 )
 def test_real_case(lab, example, pip, outcomes):
-    client = variant(lab, EXAMPLES / example, pip)
+    # Snakemake 8 needs a package that has no wheel.
+    compiler = "apt: [gcc, libc6-dev, python3-dev]\n" if example == "snakemake" else ""
+    client = variant(lab, EXAMPLES / example, pip, compiler)
 
     lab.attempt("client", client=client, slurm="22.05", situations=list(outcomes))
 

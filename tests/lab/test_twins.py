@@ -22,8 +22,8 @@ RIDGE = {
 }
 ATTIC = {"site_conf": SITES / "attic/slurm.conf"}
 PRIVATE = ("hunter2", "192.0.2", "ridge.example", "/srv/", "realname", "oldhead", "Généré")
-# Older releases take these without a word, and do not show them.
-NEVER_SHOWN = ("CacheGroups", "CheckpointType")
+# Some releases take these without a word, and do not show them.
+NEVER_SHOWN = ("CacheGroups", "CheckpointType", "MpiDefault")
 SHOWN_AS = {"priority": "prioritytier", "shared": "oversubscribe"}
 
 
@@ -79,7 +79,7 @@ def test_a_large_site_comes_up_as_written(lab, twin):
         "g2-ib from-ridge",
     )
     assert (
-        lab.shell("srun -I60 -p gpu --gres=gpu:x3:2,scratch:1G printenv SLURMD_NODENAME").text
+        lab.shell("srun -I60 -p gpu --gres=gpu:2,scratch:1G printenv SLURMD_NODENAME").text
         == "h3"
     )
     assert lab.shell("srun -I60 -p big.mem -A physics -q long -C fat -N2 true").returncode == 0

@@ -16,6 +16,7 @@ from slurmlab.clients.description import Client
 from slurmlab.clients.hearing import TROUBLE, Hearing
 from slurmlab.clients.overview import Overview
 from slurmlab.clients.process import FOLDER
+from slurmlab.clients.situations import SITUATIONS
 from slurmlab.clients.situations.model import Ground, Situation
 from slurmlab.clients.trees import read_tree
 from slurmlab.clients.trial import Trial
@@ -44,7 +45,7 @@ class Venue:
         self._variables = variables
         most = (variables.parallel or LANES) if ground.side_by_side else 1
         self._lanes = min(most, len(situations))
-        self._users = {it.name: f"user{number}" for number, it in enumerate(situations, 1)}
+        self._users = {it.name: f"user{list(SITUATIONS).index(it.name) + 1}" for it in situations}
         self._free: queue.SimpleQueue[str] = queue.SimpleQueue()
         self._overview: Overview
         self._trouble = ""
