@@ -102,7 +102,7 @@ CONTROLS = [
     Control(
         "array-states",
         {"test_throttle_lets_one_task_run_at_a_time": "has started"},
-        **submit_filter('job.array_inx = job.array_inx and "0-2"'),
+        **submit_filter('if job.array_inx then job.array_inx = "0-2" end'),
     ),
     Control(
         "plain",

@@ -55,8 +55,14 @@ def time_limit(trial: Trial) -> None:
     trial.admin.must("scontrol", "update", f"JobId={trial.job_id}", "TimeLimit=1")
     with contextlib.suppress(ClientEnded):
         trial.until("the job met its limit", lambda: trial.records[0].state != "RUNNING", 240)
+    if trial.records[0].restarts:
+        # The client took its warning signal for a cue to requeue the job, which is its right.
+        trial.await_state("PENDING", "RUNNING")
+        trial.admin.must("scontrol", "update", f"JobId={trial.job_id}", "TimeLimit=600")
+        trial.await_starts(2)
+        trial.finish()
     # The client may hear of the end from inside the job, just before Slurm does.
-    if trial.soon(lambda: trial.records[0].state != "RUNNING"):
+    elif trial.soon(lambda: trial.records[0].state != "RUNNING"):
         trial.came_to("ran into its time limit", "failed")
 
 
