@@ -79,8 +79,7 @@ def test_a_large_site_comes_up_as_written(lab, twin):
         "g2-ib from-ridge",
     )
     assert (
-        lab.shell("srun -I60 -p gpu --gres=gpu:2,scratch:1G printenv SLURMD_NODENAME").text
-        == "h3"
+        lab.shell("srun -I60 -p gpu --gres=gpu:2,scratch:1G printenv SLURMD_NODENAME").text == "h3"
     )
     assert lab.shell("srun -I60 -p big.mem -A physics -q long -C fat -N2 true").returncode == 0
     assert "top" in lab.shell("scontrol show topology").text

@@ -116,6 +116,7 @@ def test_ranges():
         ("NodeName=a[1-100] NodeAddr=hunter[1-2]", "line 1: 100 nodes have 2 values of NodeAddr"),
         ("NodeName=a1\nNodeName=a[1-2]", "line 2: the node a1 is defined twice"),
         ("JobCompPass=two hunter2", "line 1: expected Key=value after JobCompPass"),
+        ("KillWait=1 WaitTime=2", "line 1: Slurm takes nothing after KillWait"),
         ("", "needs a NodeName"),
     ],
 )

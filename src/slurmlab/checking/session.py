@@ -150,13 +150,26 @@ class LabSession:
             "lab_nodes": self.variables.nodes,
         }
         try:
-            play("scenario", variables)
+            if not self._is_in_force(Variables(variables | {"lab_scenario": str(scenario)})):
+                play("scenario", variables)
         except LabError as error:
             self._trouble[scenario] = error
             raise
         finally:
             self.lab.refresh()
         self._in_force = scenario
+
+    def _is_in_force(self, variables: Variables) -> bool:
+        """As the playbook would find, which takes a second to start."""
+        self.lab.refresh()
+        if not all(it.running and it.connected for it in self.lab.members().values()):
+            return False
+        # Whatever goes wrong here, the playbook will mend or name.
+        with contextlib.suppress(LabError):
+            manifest = self.lab.manifest()
+            plan = switch.plan_for(self.lab, variables, manifest)
+            return plan.nodes == self.lab.nodes and switch.is_in_force(self.lab, plan, manifest)
+        return False
 
     def _require_plugins(self, scenario: Scenario) -> None:
         for plugin in self.lab.missing_plugins(scenario.plugins):

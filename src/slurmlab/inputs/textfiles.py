@@ -1,6 +1,7 @@
 """Reads users' files as people save them."""
 
 import codecs
+import os
 import re
 from pathlib import Path
 
@@ -10,10 +11,12 @@ from slurmlab.errors import InputError
 def read_bytes(path: Path, mebibytes: int = 1) -> bytes:
     try:
         with path.open("rb") as file:
-            content = file.read(mebibytes * 1024**2 + 1)
+            # read() takes memory for all that is asked. A pipe has no size.
+            most = mebibytes * 1024**2
+            content = file.read(min(os.fstat(file.fileno()).st_size or most, most) + 1)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    if len(content) > mebibytes * 1024**2:
+    if len(content) > most:
         raise InputError(f"{path}: larger than the limit of {mebibytes} MiB")
     return content
 

@@ -1,7 +1,9 @@
 """Puts a twin together from a site's files. Nothing here starts a process or looks a name up."""
 
+import contextlib
+import gc
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -72,6 +74,17 @@ class Draft:
         )
 
 
+@contextlib.contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """It would walk all the nodes again and again while they are read, and find nothing."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@_no_garbage_collection()
 def make_draft(variables: Variables) -> Draft:
     path, record = variables.site_conf, Record()
     conf = read_site_conf(path)

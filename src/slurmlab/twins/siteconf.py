@@ -9,7 +9,7 @@ from slurmlab.errors import InputError
 from slurmlab.inputs import shapes
 from slurmlab.scenarios.settings import known_keys, options_of
 from slurmlab.slurm.ranges import MAX_NAMES, expand
-from slurmlab.twins.conffile import Line, Reader, Setting
+from slurmlab.twins.conffile import Reader, Setting
 
 # By the key in small letters.
 Settings = dict[str, Setting]
@@ -80,20 +80,16 @@ def read_site_conf(path: Path) -> SiteConf:
             _add_partition(conf, first, defaults[kind] | by_key(rest))
         elif kind == "nodeset":
             sets[first.value] = by_key(rest)
+        elif rest and kind not in LINES_OF_THEIR_OWN:
+            raise InputError(f"{first.where}: Slurm takes nothing after {first.key} on its line")
         else:
             conf.down.update(names_in(first) if kind == "downnodes" else ())
-            _add_settings(conf, [first] if kind in LINES_OF_THEIR_OWN else [first, *rest])
+            conf.overridden += [conf.settings[kind]] if kind in conf.settings else []
+            conf.settings |= by_key([first])
     if not conf.nodes or not conf.partitions:
         raise InputError(f"{path}: a twin needs a NodeName and a PartitionName line")
     _find_members(conf, sets)
     return conf
-
-
-def _add_settings(conf: SiteConf, line: Line) -> None:
-    for key, setting in by_key(line).items():
-        if key in conf.settings:
-            conf.overridden.append(conf.settings[key])
-        conf.settings[key] = setting
 
 
 def _add_nodes(conf: SiteConf, line: Setting, settings: Settings) -> None:
