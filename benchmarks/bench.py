@@ -155,7 +155,7 @@ def main() -> int:
     options = parser.parse_args()
     if unknown := set(options.groups) - GROUPS.keys():
         parser.error(f"no such group: {', '.join(unknown)}")
-    print(f"{os.cpu_count()} cores, medians of {options.rounds}")
+    print(f"{os.cpu_count()} cores, medians of {options.rounds}; the requeue is timed once")
     missed = False
     for name in options.groups or GROUPS:
         # Stock timers take minutes, and are the same each time.
