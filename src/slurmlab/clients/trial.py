@@ -212,8 +212,12 @@ class Trial:
         self.launch(ending=ending)
         self.await_starts()
 
-    def show(self, what: str, at_least: float = 0) -> None:
-        """Keeps things as they are until the client has looked, and has then looked again."""
+    def show(self, what: str, at_least: float = 0, looks: int = 0) -> None:
+        """Keeps things as they are until the client has looked, and has then looked again.
+
+        Some ask a further question only at every tenth poll. `looks` waits for so many, if they
+        come within a minute.
+        """
         self.mark(f"in view: {what}")
         self.look()
         since, poll = self.view.snapshot.at, self.client.poll_seconds
@@ -221,7 +225,8 @@ class Trial:
         def was_met() -> bool:
             elapsed = self.view.snapshot.at - since
             if self.events.has_waited_on(since, SETTLE_SECONDS):
-                return elapsed >= at_least
+                seen = sum(it.is_look and it.began >= since for it in self.events.commands)
+                return elapsed >= at_least and (seen >= looks or elapsed >= 60)
             if not self._asks_slurm:
                 return elapsed >= max(at_least, 2 * poll + 2 * SETTLE_SECONDS)
             if elapsed < at_least + 3 * poll + PATIENCE_SECONDS:

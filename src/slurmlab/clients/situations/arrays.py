@@ -21,7 +21,7 @@ def array_folded(trial: Trial) -> None:
     trial.await_starts()
     _await_folded_row(trial)
     trial.await_accounting("RUNNING", task=0)
-    trial.show("running tasks, and a folded row")
+    trial.show("running tasks, and a folded row", looks=15)
     trial.finish(ends=8)
 
 

@@ -119,7 +119,7 @@ def long_wait(trial: Trial) -> None:
     trial.launch()
     trial.await_submission()
     trial.until("the job waited for it", lambda: trial.records[0].reason == "Licenses")
-    trial.show("PENDING (Licenses)", at_least=25)
+    trial.show("PENDING (Licenses)", at_least=25, looks=15)
     trial.admin.must("scancel", holder_id)
     trial.await_starts()
     trial.finish()
