@@ -19,7 +19,7 @@ SHORT = {"scenarios": "plain,sched-dependency", "parallel": 2, "pytest_args": "-
 SHORT_SECONDS = 18
 
 
-@pytest.mark.parametrize(("seed", "version"), enumerate(RUNS, 1))
+@pytest.mark.parametrize(("seed", "version"), list(enumerate(RUNS, 1)))
 def test_a_full_run_passes(lab, seed, version):
     lab.attempt("lab", slurm=version, parallel=room_for_labs(), pytest_args=f"--lab-shuffle={seed}")
 
