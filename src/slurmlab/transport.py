@@ -15,6 +15,7 @@ from typing import Any
 
 from slurmlab.errors import LabError
 
+COMMAND_NOT_FOUND = 127
 DEFAULT_TIMEOUT = 60.0
 # The host ends a command at its deadline. This much later, the host itself counts as lost.
 GRACE_SECONDS = 15.0

@@ -8,9 +8,9 @@ from slurmlab.errors import InputError, nearest_name
 from slurmlab.lab.cluster import Lab
 from slurmlab.scenarios.plan import CONFIG_DIR, PROGRAM_KEYS, Plan
 from slurmlab.scenarios.settings import known_keys
+from slurmlab.transport import COMMAND_NOT_FOUND
 
 STAGED = "/var/lib/slurm/staged"
-COMMAND_NOT_FOUND = 127
 
 
 def digest(plan: Plan) -> str:

@@ -9,7 +9,7 @@ from slurmlab.errors import InputError
 from slurmlab.inputs import shapes, textyaml
 from slurmlab.inputs.textfiles import read_bytes, unix_text
 from slurmlab.scenarios.accounting import Accounting, Entries, read_entries
-from slurmlab.scenarios.settings import Layer, read_layer
+from slurmlab.scenarios.settings import Layer, is_yes, read_layer
 
 DESCRIPTION_FILE = "scenario.yml"
 KEYS = (
@@ -61,10 +61,7 @@ class Scenario:
     def job_options(self) -> list[str]:
         """What a plain job needs here: `ready_job`, and a partition if none is the default."""
         names = [name for name in self.partitions if name.upper() != "DEFAULT"]
-        has_default = any(
-            str(settings.get("Default")).upper() in {"YES", "TRUE", "1"}
-            for settings in self.partitions.values()
-        )
+        has_default = any(is_yes(it.get("Default")) for it in self.partitions.values())
         partition = [f"--partition={names[0]}"] if names and not has_default else []
         return [*partition, *self.ready_job]
 

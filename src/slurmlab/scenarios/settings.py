@@ -110,6 +110,10 @@ def _option_name(option: str) -> str:
     return option.partition("=")[0].strip().lower()
 
 
+def is_yes(value: object) -> bool:
+    return str(value).upper() in ("YES", "TRUE", "1")
+
+
 def escape(value: str) -> str:
     """A value as slurm.conf must spell it to mean exactly this text."""
     escaped = re.sub(r"[\\#]", r"\\\g<0>", value)

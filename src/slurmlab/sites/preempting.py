@@ -2,7 +2,7 @@
 
 from slurmlab.errors import Contradiction, LabError
 from slurmlab.slurm.facts import Facts
-from slurmlab.slurm.values import meaning
+from slurmlab.slurm.values import fate_under, meaning
 
 
 def is_possible_here(facts: Facts) -> bool:
@@ -58,9 +58,8 @@ def _by_qos(facts: Facts, names: set[str | None]) -> str:
 
 
 def fate_of(facts: Facts, partition: str, qos: str) -> str:
-    """CANCEL, REQUEUE, SUSPEND or OFF: what preemption does to such a job."""
     mode = facts.partitions[partition]["PreemptMode"]
     if facts.options("PreemptType") == {"qos"}:
         own = facts.qos.get(qos, {}).get("PreemptMode", "cluster")
         mode = facts.config["PreemptMode"] if own in ("cluster", "within") else own
-    return next((it for it in ("CANCEL", "REQUEUE", "SUSPEND") if it in mode.upper()), "OFF")
+    return fate_under(mode)

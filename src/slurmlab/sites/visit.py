@@ -13,9 +13,7 @@ from slurmlab.sites.ledger import Ledger
 from slurmlab.slurm.commands import Commands, option_words, require_answer
 from slurmlab.slurm.facts import Facts
 from slurmlab.slurm.records import JobRecord, host_names, parse_fields
-from slurmlab.transport import Completed
-
-COMMAND_NOT_FOUND = 127
+from slurmlab.transport import COMMAND_NOT_FOUND, Completed
 
 
 class Visit:
@@ -80,12 +78,8 @@ class Visit:
 
     def dry_run(self, target: Target) -> Completed:
         if target.name not in self._dry_runs:
-            self._dry_runs[target.name] = self._test_only(option_words(target.options))
+            self._dry_runs[target.name] = self.commands.test_only(option_words(target.options))
         return self._dry_runs[target.name]
-
-    def _test_only(self, words: list[str]) -> Completed:
-        done = self.commands.run("sbatch", "--test-only", *words, "--wrap=true")
-        return require_answer(done, "sbatch --test-only")
 
     def require_usable(self, target: Target, in_reservation: bool = False) -> None:
         if target.name in self.halted:
@@ -114,7 +108,7 @@ class Visit:
 
     def permit(self, target: Target, held: JobRecord, words: list[str]) -> None:
         power = self._require_consent(target, held.fields["Partition"], held.fields["QOS"])
-        if power and "Preempts:" in self._test_only(words).stderr:
+        if power and "Preempts:" in self.commands.test_only(words).stderr:
             raise LabError("the job was not released, since it would have preempted someone else's")
 
     def reserved_nodes(self, name: str) -> list[str]:

@@ -51,9 +51,7 @@ class Slurm(Commands):
         return done.stderr
 
     def dry_run(self, **options: object) -> Completed:
-        """What sbatch says it would do. Only its standard error holds anything."""
-        words = option_words(self.options | options)
-        return require_answer(self.run("sbatch", "--test-only", *words, "--wrap=true"), "sbatch")
+        return self.test_only(option_words(self.options | options))
 
     def _submit(self, kind: type[S], script: str, label: str, options: Mapping[str, object]) -> S:
         done, folder = self._sbatch(script, label, options)

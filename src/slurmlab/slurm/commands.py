@@ -58,6 +58,11 @@ class Commands:
         """A command that changes a job."""
         self.must(*words)
 
+    def test_only(self, words: list[str]) -> Completed:
+        """What sbatch says it would do. Only its standard error holds anything."""
+        done = self.run("sbatch", "--test-only", *words, "--wrap=true")
+        return require_answer(done, "sbatch --test-only")
+
     def _query(self, command: str) -> str:
         return accepted(self.shell.run(f"{PARSABLE} {command}"), command)
 

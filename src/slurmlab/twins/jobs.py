@@ -6,6 +6,7 @@ from typing import Any
 
 from slurmlab.errors import InputError
 from slurmlab.inputs import textyaml
+from slurmlab.scenarios.settings import is_yes
 from slurmlab.sites.jobs import read_policies, read_targets
 from slurmlab.slurm.commands import option_words
 from slurmlab.slurm.values import clock_seconds
@@ -37,10 +38,6 @@ def read_inventory(path: Path) -> dict[str, Any]:
 def options_of_targets(inventory: Mapping[str, Any]) -> list[Options]:
     targets = read_targets(inventory.get("site_targets")).values()
     return [{key: str(value) for key, value in it.options.items()} for it in targets]
-
-
-def is_yes(value: object) -> bool:
-    return str(value).upper() in ("YES", "TRUE", "1")
 
 
 def why_unusable(settings: Mapping[str, object]) -> str:

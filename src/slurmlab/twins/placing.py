@@ -5,12 +5,12 @@ import math
 from collections.abc import Iterator
 
 from slurmlab.checking.places import Contest, Place, Portable
-from slurmlab.scenarios.settings import Layer, merge
+from slurmlab.scenarios.settings import Layer, is_yes, merge
 from slurmlab.sites.jobs import Policy, read_policies, read_targets
 from slurmlab.slurm.ranges import expand
-from slurmlab.slurm.values import clock_seconds, meaning
+from slurmlab.slurm.values import clock_seconds, fate_under, meaning
 from slurmlab.twins.hardware import gpu_count
-from slurmlab.twins.jobs import is_yes, why_unusable
+from slurmlab.twins.jobs import why_unusable
 from slurmlab.twins.record import Twin, partition_topic
 
 # A check waits this out. A longer grace or exempt time is not worth the wait.
@@ -139,8 +139,7 @@ def _contests(twin: Twin, mode: str) -> Iterator[Place]:
     for victim, rival in itertools.permutations(twin.scenario.partitions, 2):
         shared = [it for it in _nodes(twin, victim) if it in _nodes(twin, rival)]
         low, high = _settings(twin, victim), _settings(twin, rival)
-        own_mode = str(low.get("PreemptMode") or conf.get("PreemptMode", "OFF")).upper()
-        fate = next((it for it in ("CANCEL", "REQUEUE", "SUSPEND") if it in own_mode), "OFF")
+        fate = fate_under(str(low.get("PreemptMode") or conf.get("PreemptMode", "OFF")))
         if not shared or mode != (fate if _tier(high) > _tier(low) else "OFF"):
             continue
         skip = _why_not(twin, victim) or _why_not(twin, rival) or _gap(twin, "preemption")
