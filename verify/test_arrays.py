@@ -206,7 +206,7 @@ def test_after_the_controller_has_forgotten(slurm):
 
     slurm.wait_until("the controller forgot the array", lambda: not array.squeue())
 
-    assert "Invalid job id" in slurm.run("scontrol", "show", "job", array.id).output
+    assert "Invalid job id" in slurm.ask("scontrol", "show", "job", array.id).output
     status = array.wait_for_poller()
     assert verdict(status) == ("failed", "finished")
     assert status.states == {0: "COMPLETED", 1: "COMPLETED", 2: "FAILED"}

@@ -29,7 +29,7 @@ def test_job_submit_guards_a_modification(slurm, admin, observe):
     job = slurm.submit(hold=True, comment="original")
     change = ("scontrol", "update", f"JobId={job.id}", "Comment=changed")
 
-    refused = slurm.run(*change)
+    refused = slurm.ask(*change)
 
     observe("scontrol's message", refused.stderr)
     assert not refused.ok, "the owner's change was accepted"

@@ -160,10 +160,12 @@ def test_job_is_safe_inside_its_exempt_time(slurm, gate):
 
     preemptor = submit_preemptor(slurm)
 
-    if preemptor.record().time("SubmitTime") - started > exempt_seconds / 2:
-        raise LabError("the host was too slow to submit the preemptor inside the exempt time")
+    slurm.let_scheduler_pass()
+    first_chance = int(slurm.must("date", "+%s")) - started
     preempted = victim.wait_for("PREEMPTED")
     assert preempted.time("EndTime") - started >= exempt_seconds, "it was preempted too soon"
+    if first_chance >= exempt_seconds - 1:
+        raise LabError("the host was too slow to offer the preemptor inside the exempt time")
     preemptor.wait_for("COMPLETED")
 
 
@@ -194,7 +196,9 @@ def test_grace_time_warns_and_then_kills(slurm, gate):
     lines = [line.split() for line in victim.output().splitlines()]
     signals = [line for line in lines if line[0] in ("script", "task")]
     warnings = {(who, signal) for who, signal, time in signals if int(time) < end}
-    assert warnings == {("task", "CONT"), ("task", "TERM")}
     terminated = {who for who, signal, time in signals if signal == "TERM" and int(time) >= end}
+    if len(warnings) < 2 or len(terminated) < 2:
+        slurm.watch.require_no_stall("a signal", within=60)
+    assert warnings == {("task", "CONT"), ("task", "TERM")}
     assert terminated == {"script", "task"}, "it did not live to the end of its grace"
     assert preemptor.record().time("StartTime") >= end

@@ -50,3 +50,13 @@ def test_a_preempted_job_comes_back(slurm_lab, tmp_path, monkeypatch):
 
     job.wait_for("COMPLETED", restarts=1)
     assert tinyq.state(job.id) == "COMPLETED"
+
+
+@pytest.mark.scenario("preempt-qos")
+def test_a_job_can_be_preempted_for_good(slurm_lab):
+    job = slurm_lab.submit(slurm_lab.gate().wait)
+
+    slurm_lab.preempt(job)
+
+    job.wait_for("PREEMPTED")
+    assert tinyq.state(job.id) == "PREEMPTED"

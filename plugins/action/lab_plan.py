@@ -5,7 +5,7 @@ from typing import Any
 
 from slurmlab.action import LabAction
 from slurmlab.inputs.variables import Variables
-from slurmlab.lab import switch
+from slurmlab.lab import applied
 from slurmlab.lab.cluster import Lab
 
 
@@ -13,9 +13,9 @@ class ActionModule(LabAction):
     def perform(self, variables: Variables, **arguments: Any) -> dict[str, Any]:
         with Lab(variables.name) as lab:
             previous = lab.manifest()
-            plan = switch.plan_for(lab, variables, previous)
+            plan = applied.plan_for(lab, variables, previous)
             return plan.for_template() | {
-                "in_force": switch.is_in_force(lab, plan, previous),
+                "in_force": applied.is_in_force(lab, plan, previous),
                 "previous": previous and asdict(previous),
                 "nodes_meanwhile": max(lab.nodes, plan.nodes, key=len),
             }

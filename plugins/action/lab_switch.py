@@ -4,7 +4,7 @@ from typing import Any
 
 from slurmlab.action import LabAction
 from slurmlab.inputs.variables import Variables
-from slurmlab.lab import staging, switch
+from slurmlab.lab import applied, staging, switch
 from slurmlab.lab.cluster import Lab, Manifest
 
 
@@ -14,7 +14,7 @@ class ActionModule(LabAction):
             if arguments["step"] == "roll back":
                 switch.roll_back(lab, Manifest(**arguments["to"]))
                 return {"changed": True}
-            plan = switch.plan_for(lab, variables, lab.manifest())
+            plan = applied.plan_for(lab, variables, lab.manifest())
             match arguments["step"]:
                 case "stage":
                     staging.stage(lab, plan, arguments["slurm_conf"])

@@ -17,24 +17,27 @@ from slurmlab.twins.folder import unedited_record
 
 class ActionModule(LabAction):
     def perform(self, variables: Variables, **arguments: Any) -> dict[str, Any]:
-        if arguments["playbook"] == "down":
+        playbook = arguments["playbook"]
+        if playbook == "down":
             variables.check_names("down")
             return {}
-        variables.check(arguments["playbook"])
-        if arguments["playbook"] == "client" or {"lab_client", "lab_situations"} & {
-            *variables.given
-        }:
+        variables.check(playbook)
+        if playbook == "client" or variables.given.keys() & {"lab_client", "lab_situations"}:
             read_client(variables.client, SITUATIONS)
             select(variables.situations)
         if variables.is_twin:
             make_draft(variables)
             unedited_record(variables.twin_folder)
-            return {"name": variables.name, "keep": variables.keep}
-        # Any release will do: what depends on it can only be told in the lab.
-        release = Release.parse(known_versions()[-1])
-        folders = list(catalog.select(variables.scenarios).values())
-        if arguments["playbook"] in ("up", "scenario"):
-            folders = [catalog.find(variables.scenario)]
-        for folder in folders or [catalog.find("plain")]:
-            make_plan(read_scenario(folder), variables.slurm_conf, 1, release)
+        else:
+            _check_scenarios(variables, playbook)
         return {"name": variables.name, "keep": variables.keep}
+
+
+def _check_scenarios(variables: Variables, playbook: str) -> None:
+    # Any release will do: what depends on it can only be told in the lab.
+    release = Release.parse(known_versions()[-1])
+    folders = list(catalog.select(variables.scenarios).values())
+    if playbook in ("up", "scenario"):
+        folders = [catalog.find(variables.scenario)]
+    for folder in folders or [catalog.find("plain")]:
+        make_plan(read_scenario(folder), variables.slurm_conf, 1, release)

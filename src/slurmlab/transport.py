@@ -27,7 +27,6 @@ class Completed:
     status: int
     stdout: str
     stderr: str
-    seconds: float
 
     @property
     def ok(self) -> bool:
@@ -63,7 +62,7 @@ class Shell:
         seconds = time.monotonic() - began
         if status in (124, 137) and seconds >= timeout:
             raise LabError(f"{self.host}: no answer within {timeout:.0f} s from: {script[:200]}")
-        return Completed(script, status, _text(stdout), _text(stderr), seconds)
+        return Completed(script, status, _text(stdout), _text(stderr))
 
     def must(
         self, command: str | Sequence[str], stdin: bytes = b"", timeout: float = DEFAULT_TIMEOUT

@@ -47,7 +47,7 @@ def test_slurmlab_run_works_in_an_empty_folder(lab, tmp_path, origin):
     if origin is from_wheel:
         project = shutil.copytree(ROOT / "examples/project", tmp_path / "project")
         pytest_command = (tmp_path / "venv/bin/pytest", f"--lab-name={lab.name}")
-        assert "5 passed" in run(*pytest_command, cwd=project, env=clean, check=True).text
+        assert "6 passed" in run(*pytest_command, cwd=project, env=clean, check=True).text
         assert lab.leftovers() == []
 
     assert [path.name for path in lab.folder.iterdir()] == ["reports"]

@@ -8,7 +8,7 @@ import pytest
 from slurmlab.paths import ROOT
 from slurmlab.scenarios.plan import PROGRAM_KEYS
 from slurmlab.slurm.records import host_names, parse_config, parse_fields
-from slurmlab.slurm.values import same_value
+from slurmlab.slurm.values import meaning
 from slurmlab.twins.siteconf import read_site_conf
 
 SITES = ROOT / "tests" / "sites"
@@ -55,7 +55,7 @@ def disagreements(lab, site_conf, twin):
         for key, it in written.items():
             key = SHOWN_AS.get(key, key)
             is_exempt = it.key in {*changed, *PROGRAM_KEYS, "Nodes", *NEVER_SHOWN}
-            if not is_exempt and not same_value(key, it.value, small.get(key, "?")):
+            if not is_exempt and meaning(key, it.value) != meaning(key, small.get(key, "?")):
                 found.append((it, small.get(key)))
     return found
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from slurmlab.errors import InputError
 from slurmlab.paths import ROOT
 from slurmlab.sites.inventory import read_site
-from slurmlab.slurm.values import clock_seconds, same_value
+from slurmlab.slurm.values import clock_seconds, meaning
 
 BATCH = {"name": "batch", "partition": "main"}
 
@@ -32,7 +32,7 @@ BATCH = {"name": "batch", "partition": "main"}
     ],
 )
 def test_values_are_compared_by_meaning(key, written, shown, is_same):
-    assert same_value(key, written, shown) == is_same
+    assert (meaning(key, written) == meaning(key, shown)) == is_same
 
 
 @given(st.integers(0, 400), st.integers(0, 23), st.integers(0, 59))

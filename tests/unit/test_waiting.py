@@ -1,8 +1,12 @@
+from types import SimpleNamespace
+
 import pytest
 
 from slurmlab.errors import Contradiction, LabError
 from slurmlab.slurm import watch as watch_module
+from slurmlab.slurm.commands import Commands, Unanswered
 from slurmlab.slurm.watch import Impossible, Watch
+from slurmlab.transport import Shell
 
 
 @pytest.fixture
@@ -30,3 +34,29 @@ def test_an_impossible_goal_ends_the_wait_at_once(watch):
 
     with pytest.raises(Contradiction, match="it did not end: it is held"):
         watch.until("it did not end", condition, 3600)
+
+
+def test_a_stall_is_remembered_past_the_next_look(monkeypatch):
+    clock = SimpleNamespace(monotonic=lambda: now)
+    monkeypatch.setattr(watch_module, "time", clock)
+    now = 0
+    watch = Watch(SimpleNamespace(job_records=list, node_records=list), lambda: None)
+
+    now = 10
+    watch.look()
+    watch.look()
+    with pytest.raises(LabError, match="may have missed the grace"):
+        watch.require_no_stall("the grace")
+
+    for now in (12, 14):  # noqa: B007
+        watch.look()
+    watch.require_no_stall("the grace")
+
+
+def test_a_silent_daemon_has_refused_nothing():
+    slurm = Commands(Shell("here", ["sh"]))
+
+    assert not slurm.ask("sh", "-c", "echo Access/permission denied >&2; false").ok
+    with pytest.raises(Unanswered):
+        slurm.ask("sh", "-c", "echo Socket timed out on send/recv operation >&2; false")
+    slurm.shell.close()

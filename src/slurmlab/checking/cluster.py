@@ -9,8 +9,9 @@ from slurmlab.checking.bench import Bench
 from slurmlab.controls.gates import Gate
 from slurmlab.errors import InputError
 from slurmlab.lab import access
+from slurmlab.slurm.facts import Facts
 from slurmlab.slurm.job import Job
-from slurmlab.slurm.records import JobRecord, parse_fields
+from slurmlab.slurm.records import JobRecord
 
 
 class SlurmLab:
@@ -62,16 +63,14 @@ class SlurmLab:
         return preemptor
 
     def _outranking(self, victim: JobRecord) -> dict[str, object]:
-        if self.admin.config()["PreemptType"] == "preempt/qos":
-            listing = self.admin.must("sacctmgr", "-nP", "show", "qos", "format=name,preempt")
-            for name, _, victims in (line.partition("|") for line in listing.splitlines()):
-                if victim.fields["QOS"] in victims.split(","):
+        facts = Facts(self.admin)
+        if facts.config["PreemptType"] == "preempt/qos":
+            for name, qos in facts.qos.items():
+                if victim.fields["QOS"] in qos["Preempt"].split(","):
                     return {"qos": name, "partition": victim.fields["Partition"]}
         else:
-            text = self.admin.must("scontrol", "--all", "show", "partition")
-            partitions = {it["PartitionName"]: it for it in parse_fields(text, "PartitionName")}
-            own = partitions[victim.fields["Partition"]]
-            top = max(partitions.values(), key=lambda it: int(it["PriorityTier"]))
+            own = facts.partitions[victim.fields["Partition"]]
+            top = max(facts.partitions.values(), key=lambda it: int(it["PriorityTier"]))
             if own["PreemptMode"] != "OFF" and int(top["PriorityTier"]) > int(own["PriorityTier"]):
                 return {"partition": top["PartitionName"]}
         raise InputError(

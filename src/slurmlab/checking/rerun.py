@@ -1,12 +1,16 @@
 """A check's id, and the command that runs it alone."""
 
+import json
 import shlex
-from collections.abc import Mapping
 from pathlib import Path
 
 import pytest
 
+from slurmlab.images.build import label_of
+from slurmlab.images.sources import known_versions
+from slurmlab.inputs.variables import Variables
 from slurmlab.paths import INSTALLED, ROOT
+from slurmlab.scenarios.settings import Layer
 
 
 def check_id(item: pytest.Item) -> str:
@@ -16,9 +20,24 @@ def check_id(item: pytest.Item) -> str:
     return f"{path.as_posix()}::{item.nodeid.partition('::')[2]}"
 
 
-def rerun_command(item: pytest.Item, variables: Mapping[str, object]) -> str:
+def rerun_command(item: pytest.Item, variables: Variables, overlay: Layer, image: str) -> str:
     target = check_id(item)
     if INSTALLED and item.path.is_relative_to(ROOT):
         target = f"{ROOT}/{target}"
-    options = [f"--{name.replace('_', '-')}={value}" for name, value in variables.items()]
+    given = _same_cluster(variables, overlay, image)
+    options = [f"--{name.replace('_', '-')}={value}" for name, value in given.items()]
     return shlex.join(["pytest", target, *options])
+
+
+def _same_cluster(variables: Variables, overlay: Layer, image: str) -> dict[str, object]:
+    """What gives this cluster again, also where it was up.yml that chose it."""
+    given = dict(variables.given)
+    given.pop("lab_keep", None)
+    if variables.mounts:
+        given["lab_mounts"] = ",".join(map(str, variables.mounts))
+    if overlay:
+        given["lab_slurm_conf"] = json.dumps(overlay, ensure_ascii=False)
+    if (label := label_of(image)) in known_versions()[:-1]:
+        given.setdefault("lab_slurm", label)
+    # Its results go elsewhere, so that this run's evidence stays.
+    return given | {"lab_name": variables.name, "lab_report_dir": "reports/rerun"}

@@ -1,7 +1,6 @@
-"""The lab that one pytest run uses: found or started, and switched between scenarios."""
+"""The lab that one pytest run uses: found or started, and made ready for each check."""
 
 import contextlib
-import json
 import os
 from collections.abc import Iterator
 from functools import cached_property
@@ -13,11 +12,11 @@ from slurmlab.checking.bench import Bench
 from slurmlab.checking.places import Place, Portable, place_of, portable_of, require_needs
 from slurmlab.checking.rerun import rerun_command
 from slurmlab.checking.selection import folder_of
+from slurmlab.checking.switcher import Switcher
 from slurmlab.errors import InputError, LabError
-from slurmlab.images.build import Recipe, label_of
-from slurmlab.images.sources import known_versions
+from slurmlab.images.build import Recipe
 from slurmlab.inputs.variables import Variables
-from slurmlab.lab import daemons, doctor, mounts, switch
+from slurmlab.lab import doctor, mounts
 from slurmlab.lab.claims import Claim
 from slurmlab.lab.cluster import Lab
 from slurmlab.playbooks import play
@@ -42,9 +41,8 @@ class LabSession:
         self.image: dict[str, str] = {}
         self._claim: Claim | None = None
         self._is_ours = False
-        self._trouble: dict[Path | None, LabError] = {}
-        self._in_force: Path | None = None
-        self.overlay = variables.slurm_conf
+        self._trouble: LabError | None = None
+        self._switcher = Switcher(self.lab, variables)
         self._mounts = variables.mounts
 
     def claim(self) -> Claim:
@@ -55,8 +53,8 @@ class LabSession:
 
     def open(self) -> None:
         """Uses the running lab of this name, or starts one for this run alone."""
-        if None in self._trouble:
-            raise self._trouble[None]
+        if self._trouble:
+            raise self._trouble
         if self.version:
             return
         try:
@@ -67,7 +65,7 @@ class LabSession:
                 self._start()
             self._adopt()
         except LabError as error:
-            self._trouble[None] = error
+            self._trouble = error
             raise
 
     def _start(self) -> None:
@@ -91,7 +89,7 @@ class LabSession:
         manifest = self.lab.manifest()
         if manifest and "lab_slurm_conf" not in self.variables.given:
             # Whoever started the lab with settings of their own wants those judged.
-            self.overlay = manifest.overlay
+            self._switcher.overlay = manifest.overlay
         self.version = self.lab.version
         self.image = {"tag": image, "digest": self.lab.member("ctl").image_id}
 
@@ -109,67 +107,21 @@ class LabSession:
         """Any order will do."""
 
     def describe(self, result: Result) -> None:
-        result.slurm, result.image, result.slurm_conf = self.version, self.image, self.overlay
+        result.slurm, result.image = self.version, self.image
+        result.slurm_conf = self._switcher.overlay
         result.expect = str(self.variables.expect or "")
         for twin in self._twins[:1]:
             result.twin = twin.for_a_result()
 
     def rerun(self, item: pytest.Item) -> str:
-        return rerun_command(item, self._variables_for_a_rerun())
-
-    def _variables_for_a_rerun(self) -> dict[str, object]:
-        """What gives this cluster again, also where it was up.yml that chose it."""
-        given = dict(self.variables.given)
-        given.pop("lab_keep", None)
-        if self.variables.mounts:
-            given["lab_mounts"] = ",".join(map(str, self.variables.mounts))
-        if self.overlay:
-            given["lab_slurm_conf"] = json.dumps(self.overlay, ensure_ascii=False)
-        label = label_of(self.image.get("tag", ""))
-        if label in known_versions()[:-1]:
-            given.setdefault("lab_slurm", label)
-        # Its results go elsewhere, so that this run's evidence stays.
-        return given | {"lab_name": self.lab.name, "lab_report_dir": "reports/rerun"}
+        return rerun_command(
+            item, self.variables, self._switcher.overlay, self.image.get("tag", "")
+        )
 
     @property
     def release(self) -> Release:
         """The one whose expectations hold."""
         return self.variables.expect or self.lab.release
-
-    def enter(self, scenario: Path) -> None:
-        """Puts the lab into the scenario, with every daemon running."""
-        if scenario in self._trouble:
-            raise self._trouble[scenario]
-        if self._in_force == scenario and not daemons.casualties(self.lab, self.lab.nodes):
-            return
-        self._in_force = None
-        variables = {
-            "lab_name": self.lab.name,
-            "lab_scenario": scenario,
-            "lab_slurm_conf": self.overlay,
-            "lab_nodes": self.variables.nodes,
-        }
-        try:
-            if not self._is_in_force(Variables(variables | {"lab_scenario": str(scenario)})):
-                play("scenario", variables)
-        except LabError as error:
-            self._trouble[scenario] = error
-            raise
-        finally:
-            self.lab.refresh()
-        self._in_force = scenario
-
-    def _is_in_force(self, variables: Variables) -> bool:
-        """As the playbook would find, which takes a second to start."""
-        self.lab.refresh()
-        if not all(it.running and it.connected for it in self.lab.members().values()):
-            return False
-        # Whatever goes wrong here, the playbook will mend or name.
-        with contextlib.suppress(LabError):
-            manifest = self.lab.manifest()
-            plan = switch.plan_for(self.lab, variables, manifest)
-            return plan.nodes == self.lab.nodes and switch.is_in_force(self.lab, plan, manifest)
-        return False
 
     def _require_plugins(self, scenario: Scenario) -> None:
         for plugin in self.lab.missing_plugins(scenario.plugins):
@@ -177,13 +129,6 @@ class LabSession:
             if since and self.release < Release.parse(since):
                 pytest.skip(f"Slurm {self.version} has no {plugin}, which arrives in {since}")
             raise LabError(f"Slurm {self.release} should have {plugin}, but this build lacks it")
-
-    def spoil(self) -> None:
-        """After a check that may have left something behind."""
-        self._in_force = None
-        self.lab.refresh()
-        if self.lab.member("ctl").running:
-            switch.mark_spoilt(self.lab)
 
     @contextlib.contextmanager
     def bench(self, request: pytest.FixtureRequest) -> Iterator[Bench]:
@@ -195,13 +140,13 @@ class LabSession:
             self._mounts.append(_temporary_root(request))
         self.open()
         self._require_plugins(scenario)
-        self.enter(scenario.folder)
+        self._switcher.enter(scenario.folder)
         if portable and place:
             require_needs(portable, place, Facts(Commands(self.lab.shell("login"))))
         bench = Bench(self.lab, self.release, place)
         if not bench.prepare():
-            self.spoil()
-            self.enter(scenario.folder)
+            self._switcher.spoil()
+            self._switcher.enter(scenario.folder)
             bench = Bench(self.lab, self.release, place)
             if not bench.prepare():
                 raise LabError(f"{scenario.source}: a node is out of service from the start")
@@ -211,7 +156,7 @@ class LabSession:
         try:
             bench.clean_up()
         except BaseException:
-            self.spoil()
+            self._switcher.spoil()
             raise
 
     def close(self) -> None:

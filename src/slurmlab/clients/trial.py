@@ -9,6 +9,7 @@ from slurmlab.clients.description import Client
 from slurmlab.clients.events import Events
 from slurmlab.clients.overview import Overview, UsersView
 from slurmlab.clients.process import ClientProcess
+from slurmlab.clients.retries import standing_jobs
 from slurmlab.controls.faults import Faults
 from slurmlab.controls.gates import Gate
 from slurmlab.controls.hooks import Hook
@@ -26,7 +27,6 @@ STEP_SECONDS = 120
 SETTLE_SECONDS = 2
 # What a client may take on top of its own polling, to submit and to answer.
 PATIENCE_SECONDS = 40
-MOST_RETRIES = 3
 # From the end of a job's script until Slurm knows of it.
 SOON_SECONDS = 5
 # A look that takes longer shows a host so busy that a silent client proves nothing.
@@ -94,20 +94,7 @@ class Trial:
 
     @property
     def submitted(self) -> list[int]:
-        """Without a job that the client took back, or that had failed for good, before another."""
-        jobs = list(self.watch.labels)
-        if not self.copies < len(jobs) <= self.copies + MOST_RETRIES:
-            return jobs
-        has_cancelled = any(it.name == "scancel" for it in self.events.commands)
-        done = {int(job) for job, _ in self.events.ends}
-
-        def may_be_replaced(job: int) -> bool:
-            states = {it.state for it in self.watch.records[job]}
-            if has_cancelled and job not in done and states <= {"CANCELLED", "COMPLETING"}:
-                return True
-            return self._has_failed and all(it.is_final for it in self.watch.records[job])
-
-        return [it for it in jobs[:-1] if not may_be_replaced(it)] + jobs[-1:]
+        return standing_jobs(self.watch, self.events, self.copies, self._has_failed)
 
     def _follow_a_retry(self) -> None:
         """Trying again after a real failure is a client's own choice. The new job then decides."""

@@ -4,20 +4,17 @@ The old configuration, controller state and database are set aside until the new
 a job. Running jobs are ended only once the new controller is up, so most mistakes cost none.
 """
 
-import dataclasses
 import re
 import secrets
 import shlex
 
 from slurmlab.errors import InputError, LabError
-from slurmlab.inputs.variables import DEFAULT_NODES, Variables
 from slurmlab.lab import daemons
+from slurmlab.lab.applied import fingerprint, mark_spoilt
 from slurmlab.lab.cluster import Lab, Manifest
 from slurmlab.lab.staging import STAGED, digest, refusal
 from slurmlab.polling import Deadline
-from slurmlab.scenarios import catalog
-from slurmlab.scenarios.plan import Plan, make_plan
-from slurmlab.scenarios.scenario import read_scenario
+from slurmlab.scenarios.plan import Plan
 from slurmlab.slurm.records import NodeRecord
 from slurmlab.transport import Shell
 
@@ -50,38 +47,8 @@ for uid in $(awk -F: '$3 >= 2000 && $3 < 60000 { print $3 }' /etc/passwd); do pk
 rm -rf "/var/lib/slurm/slurmd-$(uname -n)"
 """  # noqa: E501
 START_NODE = 'mkdir -p "/var/lib/slurm/slurmd-$(uname -n)" && lab-users && lab-daemon start slurmd'
-FINGERPRINT = """{
-find /etc/slurm -type f -exec sha256sum {} + | sort
-scontrol show config | grep -Ev '^(Configuration data|BOOT_TIME|NEXT_JOB_ID)'
-scontrol --all show partition; scontrol show reservation
-sinfo --all --Node --noheader --format='%N %f %G %w'
-sacctmgr --parsable show association; sacctmgr --parsable show qos
-} 2>/dev/null | sha256sum"""
 # Slurm starts in spite of these, without the setting. A check would then judge something else.
 IGNORED_SETTING = re.compile(r"error: .*(?:\bInvalid |\b[Ii]gnoring |unrecognized key)")
-
-
-def plan_for(lab: Lab, variables: Variables, previous: Manifest | None) -> Plan:
-    lab_nodes = variables.nodes or (previous.lab_nodes if previous else DEFAULT_NODES)
-    scenario = read_scenario(catalog.find(variables.scenario))
-    return make_plan(scenario, variables.slurm_conf, lab_nodes, lab.release)
-
-
-def is_in_force(lab: Lab, plan: Plan, manifest: Manifest | None) -> bool:
-    if not manifest or manifest.digest != digest(plan):
-        return False
-    return not daemons.casualties(lab, plan.nodes) and manifest.fingerprint == _fingerprint(lab)
-
-
-def _fingerprint(lab: Lab) -> str:
-    return lab.shell("ctl").must(FINGERPRINT).split()[0]
-
-
-def mark_spoilt(lab: Lab) -> None:
-    """Makes the next switch start afresh, even to the same scenario."""
-    manifest = lab.manifest()
-    if manifest:
-        lab.write_manifest(dataclasses.replace(manifest, digest=""))
 
 
 def activate(lab: Lab, plan: Plan) -> None:
@@ -94,7 +61,7 @@ def activate(lab: Lab, plan: Plan) -> None:
         _declare_accounts(lab, plan)
         daemons.start(lab.shell("ctl"), "slurmctld")
         _refuse_ignored_settings(lab, plan)
-        lab.on_each(lab.nodes, lambda node: node.must(WIPE_NODE))
+        lab.on_each(_used_nodes(lab), lambda node: node.must(WIPE_NODE))
         start_nodes(lab, plan.nodes)
         _await_nodes(lab, plan)
     except daemons.SlurmDied as error:
@@ -110,12 +77,13 @@ def activate(lab: Lab, plan: Plan) -> None:
         nodes=plan.nodes,
         overlay=plan.overlay,
         database=database,
-        fingerprint=_fingerprint(lab),
+        fingerprint=fingerprint(lab),
     )
     _commit(lab, applied)
 
 
 def _run_first_job(lab: Lab, plan: Plan) -> None:
+    """A twin keeps its site's timers, under which a scheduler may rest for minutes."""
     options = shlex.join(plan.scenario.job_options)
     srun = f"cd && timeout 150 srun --job-name=slurmlab-ready {options} echo ran"
     done = lab.shell("login", "alice").run(srun, timeout=160)
@@ -153,7 +121,13 @@ def _stop_slurm(lab: Lab) -> None:
         shell.must(f"lab-daemon start munged && lab-daemon {verb} {daemon}")
 
     stop(lab.shell("ctl"))
-    lab.on_each(["db", *lab.nodes], stop)
+    lab.on_each(["db", *_used_nodes(lab)], stop)
+
+
+def _used_nodes(lab: Lab) -> list[str]:
+    """The others have no spool, so nothing to stop or wipe. Each visit costs a `docker exec`."""
+    state = lab.shell("ctl").must("ls /var/lib/slurm").split()
+    return [it for it in lab.nodes if f"slurmd-{it}" in state]
 
 
 def _start_accounting(lab: Lab, database: str) -> None:

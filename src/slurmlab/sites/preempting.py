@@ -2,7 +2,8 @@
 
 from slurmlab.errors import Contradiction, LabError
 from slurmlab.slurm.facts import Facts
-from slurmlab.slurm.values import fate_under, meaning
+from slurmlab.slurm.preemptions import fate_under
+from slurmlab.slurm.values import meaning
 
 
 def is_possible_here(facts: Facts) -> bool:

@@ -19,6 +19,8 @@ from slurmlab.sites.bench import SiteBench
 from slurmlab.sites.inventory import SITE_VARIABLE, read_site
 from slurmlab.sites.visit import Visit
 
+INTERRUPTIONS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
 
 class SiteSession:
     kind = "site"
@@ -30,7 +32,7 @@ class SiteSession:
         self.only_plans: bool = handed["only_plans"]
         self._visit = Visit(read_site(handed["name"], handed["variables"]))
         self._trouble = ""
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        for number in INTERRUPTIONS:
             signal.signal(number, self._interrupt)
 
     def _interrupt(self, *_: object) -> None:
@@ -103,7 +105,7 @@ class SiteSession:
 
     def close(self) -> None:
         # From here on, a further Ctrl-C must not cut the cleaning short.
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        for number in INTERRUPTIONS:
             signal.signal(number, signal.SIG_IGN)
         try:
             self._visit.leave()

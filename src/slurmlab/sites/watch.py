@@ -55,7 +55,7 @@ class SiteWatch(Watch):
         """A site may have thousands."""
         return {}
 
-    def require_no_stall(self, state: str) -> None:
+    def require_no_stall(self, state: str, within: float = 0) -> None:
         """No check that runs on a site waits for a state that passes by itself."""
 
     def until(

@@ -36,11 +36,20 @@ class Array(Submission):
 
     def poll(self, with_ids: bool = True) -> ArrayStatus:
         """What a new poller, which remembers nothing, says now."""
-        return ArrayPoller(self.id, self.ranges if with_ids else None, self.run_query).poll()
+
+        def run_promptly(argv: list[str]) -> Reply:
+            reply = self.run_query(argv)
+            # The poller would rightly say `unknown`, and a check would blame it for a busy host.
+            if reply.status and "Socket timed out" in reply.stderr:
+                raise Unanswered(f"{argv[0]} got no answer: {reply.stderr.strip()}")
+            return reply
+
+        return ArrayPoller(self.id, self.ranges if with_ids else None, run_promptly).poll()
 
     def wait_for_poller(self, timeout: float = WAIT_SECONDS) -> ArrayStatus:
         def finished() -> ArrayStatus | None:
-            return status if (status := self.poll()).finished else None
+            status = ArrayPoller(self.id, self.ranges, self.run_query).poll()
+            return status if status.finished else None
 
         return self.watch.until(f"the poller did not call {self} finished", finished, timeout)
 
@@ -81,7 +90,10 @@ class Array(Submission):
             raise Unanswered(str(error)) from None
 
     def wait_for_tasks(
-        self, views: Iterable[str] = ("scontrol", "squeue", "sacct"), **tasks: Iterable[int]
+        self,
+        views: Iterable[str] = ("scontrol", "squeue", "sacct"),
+        timeout: float = WAIT_SECONDS,
+        **tasks: Iterable[int],
     ) -> None:
         """Waits until the views and the tasks' own journal all give exactly these states.
 
@@ -100,7 +112,7 @@ class Array(Submission):
             return not dissent
 
         missed = f"{self} did not come to {describe(wanted)}"
-        self.watch.until(missed, agreed, WAIT_SECONDS, lambda: dissent)
+        self.watch.until(missed, agreed, timeout, lambda: dissent)
         self.watch.milestones[self.id].append(describe(wanted))
 
     def _require_possible(self, wanted: States) -> None:

@@ -50,6 +50,10 @@ class Commands:
         """Any command, whatever its status."""
         return self.shell.run(list(map(str, words)), timeout=timeout)
 
+    def ask(self, *words: object) -> Completed:
+        """A command that Slurm may accept or refuse. A daemon's silence is neither."""
+        return require_answer(self.run(*words), shlex.join(map(str, words)))
+
     def must(self, *words: object) -> str:
         """A command that Slurm should accept. Returns its output."""
         return accepted(self.run(*words), shlex.join(map(str, words)))

@@ -122,6 +122,7 @@ class Job(Submission):
 
         def condition() -> JobRecord | None:
             if not self.watch.records[self.id]:
+                self.watch.require_no_stall(f"the end of {self}")
                 raise Impossible("the controller no longer knows it")
             record = self.watch.records[self.id][0]
             if reached(record):

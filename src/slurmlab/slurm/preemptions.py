@@ -1,4 +1,4 @@
-"""Tells, from one record of a job after another, each time that it was preempted."""
+"""What preemption does to a job, and when it has happened."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -6,8 +6,18 @@ from collections.abc import Callable
 from slurmlab.slurm.records import JobRecord
 
 
+def fate_under(preempt_mode: str) -> str:
+    """CANCEL, REQUEUE, SUSPEND or OFF: what preemption does to a job."""
+    return next(
+        (it for it in ("CANCEL", "REQUEUE", "SUSPEND") if it in preempt_mode.upper()), "OFF"
+    )
+
+
 class Preemptions:
-    """`requeued_victims` gives a job's id for each time that preemption has requeued it."""
+    """Tells, from one record of a job after another, each time that it was preempted.
+
+    `requeued_victims` gives a job's id for each time that preemption has requeued it.
+    """
 
     def __init__(self, requeued_victims: Callable[[], list[int]]) -> None:
         self._requeued_victims = requeued_victims

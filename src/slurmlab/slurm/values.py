@@ -42,17 +42,6 @@ def clock_seconds(text: str) -> int | None:
     return first * 60 + second
 
 
-def fate_under(preempt_mode: str) -> str:
-    """CANCEL, REQUEUE, SUSPEND or OFF: what preemption does to a job."""
-    return next(
-        (it for it in ("CANCEL", "REQUEUE", "SUSPEND") if it in preempt_mode.upper()), "OFF"
-    )
-
-
-def same_value(key: str, written: str, shown: str) -> bool:
-    return meaning(key, written) == meaning(key, shown)
-
-
 def meaning(key: str, value: str) -> frozenset[str]:
     """The options in a value, each in one spelling."""
     key = key.lower()

@@ -1,5 +1,6 @@
 """Looks at a cluster on behalf of one check, and waits for things to happen in it."""
 
+import math
 import time
 from collections import defaultdict
 from collections.abc import Callable
@@ -54,13 +55,13 @@ class Watch:
         self._preemptions = Preemptions(requeued_victims)
         self._nodes_seen_at = 0.0
         self._looked_at = time.monotonic()
-        self._has_stalled = False
+        self._stall_ended_at = -math.inf
 
     def look(self) -> None:
         """Brings `records` up to date, and `nodes` if a job changed or they have grown old."""
         if self.is_blind:
             return
-        self._has_stalled = time.monotonic() - self._looked_at > PROMPT_SECONDS
+        self._note_a_stall()
         self._looked_at = time.monotonic()
         events_before = len(self.history.events)
         found: dict[int, list[JobRecord]] = defaultdict(list)
@@ -94,9 +95,14 @@ class Watch:
             self.history.see("node", node.name, node.state, node.reason and f'"{node.reason}"')
         return self.nodes
 
-    def require_no_stall(self, state: str) -> None:
-        """For a state that passes by itself: missing it during a stall proves nothing."""
-        if self._has_stalled or time.monotonic() - self._looked_at > PROMPT_SECONDS:
+    def _note_a_stall(self) -> None:
+        if time.monotonic() - self._looked_at > PROMPT_SECONDS:
+            self._stall_ended_at = time.monotonic()
+
+    def require_no_stall(self, state: str, within: float = PROMPT_SECONDS) -> None:
+        """For what passes by itself: missing it proves nothing `within` seconds of a stall."""
+        self._note_a_stall()
+        if time.monotonic() - self._stall_ended_at <= within:
             raise LabError(f"the host stalled, and may have missed {state}")
 
     def name_of(self, job_id: int) -> str:

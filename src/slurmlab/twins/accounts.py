@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from slurmlab.errors import InputError
 from slurmlab.scenarios.settings import options_of
 from slurmlab.twins.dumps import Dump, Options
-from slurmlab.twins.record import Record
+from slurmlab.twins.record import FEWER_ACCOUNTS, Record, created_empty
 
 # Each is a command at every start of the twin.
 MOST_ACCOUNTS = 100
@@ -56,9 +56,7 @@ def accounts_and_users(
     for name in dict.fromkeys(named.accounts):
         if name not in accounts and name != "root":
             accounts[name] = {}
-            record.note(
-                f"the account {name}", "", "created empty", "lab_site_accounts does not give it"
-            )
+            record.note_loss(created_empty("account", name), "lab_site_accounts does not give it")
     leaves = [
         it
         for it in accounts
@@ -115,7 +113,7 @@ def _thinned(accounts: dict[str, Options], needed: list[str], record: Record) ->
         reason = (
             f"{len(kept)} of {len(accounts)} are kept: those named, and the first {MOST_ACCOUNTS}"
         )
-        record.note("accounts", "", "shrunk", reason)
+        record.note_loss(FEWER_ACCOUNTS, reason)
     return {name: options for name, options in accounts.items() if name in kept}
 
 

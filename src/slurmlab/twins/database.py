@@ -9,7 +9,7 @@ from slurmlab.slurm.values import meaning
 from slurmlab.twins.accounts import Named, accounts_and_users, names, option_names
 from slurmlab.twins.dumps import read_dump, read_qos
 from slurmlab.twins.jobs import options_of_targets
-from slurmlab.twins.record import Record, partition_topic
+from slurmlab.twins.record import Record, created_empty, partition_topic
 from slurmlab.twins.siteconf import Settings, value_in
 
 
@@ -43,7 +43,7 @@ def contents(
     used += option_names(entries, "qos", "defaultqos", "preempt")
     empty = [it for it in dict.fromkeys(used) if it not in listed and it != "normal"]
     for name in empty:
-        record.note(f"the QOS {name}", "", "created empty", "lab_site_qos does not give it")
+        record.note_loss(created_empty("QOS", name), "lab_site_qos does not give it")
 
     given = dump.accounts if dump else {}
     for name, own in partitions.items():

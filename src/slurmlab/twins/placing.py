@@ -7,11 +7,18 @@ from collections.abc import Iterator
 from slurmlab.checking.places import Contest, Place, Portable
 from slurmlab.scenarios.settings import Layer, is_yes, merge
 from slurmlab.sites.jobs import Policy, read_policies, read_targets
+from slurmlab.slurm.preemptions import fate_under
 from slurmlab.slurm.ranges import expand
-from slurmlab.slurm.values import clock_seconds, fate_under, meaning
+from slurmlab.slurm.values import clock_seconds, meaning
 from slurmlab.twins.hardware import gpu_count
 from slurmlab.twins.jobs import why_unusable
-from slurmlab.twins.record import Twin, partition_topic
+from slurmlab.twins.record import (
+    FEWER_ACCOUNTS,
+    FEWER_FEATURES,
+    Twin,
+    created_empty,
+    partition_topic,
+)
 
 # A check waits this out. A longer grace or exempt time is not worth the wait.
 LONGEST_DELAY = 120
@@ -93,18 +100,14 @@ def _policy_gap(twin: Twin, policy: Policy) -> str:
     partitions = str(options.get("partition", policy.target.partition)).split(",")
     if gap := _gap(twin, "submission", "accounts", "qos", *map(partition_topic, partitions)):
         return gap
-    is_thinned = any(it.how == "thinned" for it in twin.record.changes)
-    if is_thinned and options.keys() & {"constraint", "prefer", "tmp"}:
+    has_loss, accounting = twin.record.has_loss, twin.scenario.accounting
+    if has_loss(FEWER_FEATURES) and options.keys() & {"constraint", "prefer", "tmp"}:
         return "the twin can't tell: it has only some of the site's features. Set lab_site_nodes"
-    emptied = {it.what for it in twin.record.changes if it.how == "created empty"}
-    if "qos" in options and (
-        f"the QOS {options['qos']}" in emptied or not twin.scenario.accounting.qos
-    ):
+    if "qos" in options and (has_loss(created_empty("QOS", options["qos"])) or not accounting.qos):
         return f"the twin can't tell: it has no limits for the QOS {options['qos']}"
     account = str(options.get("account", "")).lower()
-    is_shrunk = any((it.what, it.how) == ("accounts", "shrunk") for it in twin.record.changes)
-    is_absent = account and is_shrunk and account not in twin.scenario.accounting.accounts
-    if is_absent or (twin.scenario.accounting.qos and f"the account {account}" in emptied):
+    is_absent = account and has_loss(FEWER_ACCOUNTS) and account not in accounting.accounts
+    if is_absent or (accounting.qos and has_loss(created_empty("account", account))):
         return f"the twin can't tell: it has no limits for the account {account}"
     if "reservation" in options or "nodelist" in options:
         return "the twin can't tell: it has few of the site's nodes, and none of its reservations"

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from slurmlab.errors import InputError
 from slurmlab.inputs.textfiles import read_text
@@ -27,6 +27,15 @@ class Change:
     # Such as dropped, replaced, stubbed or withheld.
     how: str
     reason: str
+
+
+# The `what` and `how` of changes that rule checks out. Stored twins are read by these words.
+FEWER_FEATURES = ("Features and Weight", "thinned")
+FEWER_ACCOUNTS = ("accounts", "shrunk")
+
+
+def created_empty(kind: Literal["account", "QOS"], name: object) -> tuple[str, str]:
+    return f"the {kind} {name}", "created empty"
 
 
 @dataclass(frozen=True)
@@ -56,6 +65,13 @@ class Record:
 
     def note(self, what: str, where: str, how: str, reason: str) -> None:
         self.changes.append(Change(what, where, how, reason))
+
+    def note_loss(self, loss: tuple[str, str], reason: str) -> None:
+        what, how = loss
+        self.note(what, "", how, reason)
+
+    def has_loss(self, loss: tuple[str, str]) -> bool:
+        return any((it.what, it.how) == loss for it in self.changes)
 
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT, **asdict(self)}, indent=1) + "\n"

@@ -9,6 +9,7 @@ from typing import Any
 
 import yaml
 
+from slurmlab.controls.hooks import CONTEXTS
 from slurmlab.errors import InputError, unknown
 from slurmlab.inputs.textfiles import read_bytes
 from slurmlab.paths import DATA
@@ -20,7 +21,7 @@ from slurmlab.twins.record import Record
 from slurmlab.twins.siteconf import Settings
 
 HOOK = "/usr/local/bin/lab-hook"
-HOOKED = ("Prolog", "Epilog", "PrologSlurmctld", "EpilogSlurmctld")
+
 STOCK_FILTERS = (
     "all_partitions",
     "defaults",
@@ -163,7 +164,7 @@ class Scrubber:
             if chosen & {key.lower(), file_names[key].lower()}:
                 stand_ins[key] = self._take_over(setting, file_names[key])
             else:
-                stand_ins[key] = HOOK if key in HOOKED else "/bin/true"
+                stand_ins[key] = HOOK if key in CONTEXTS else "/bin/true"
                 self._record.note(
                     key, setting.where, "stubbed", "lab_site_programs does not name it"
                 )

@@ -2,7 +2,7 @@
 
 from slurmlab.errors import InputError
 from slurmlab.scenarios.scenario import MAX_NODES
-from slurmlab.twins.record import Record
+from slurmlab.twins.record import FEWER_FEATURES, Record
 from slurmlab.twins.siteconf import Settings, SiteConf
 
 DEFAULT_PER_KIND = 2
@@ -22,7 +22,7 @@ def choose(conf: SiteConf, per_kind: int | None, record: Record) -> list[str]:
         if len(fewer) < len(chosen):
             chosen = fewer
             reason = f"only those of the nodes kept remain. lab_site_nodes={wanted} keeps more"
-            record.note("Features and Weight", "", "thinned", reason)
+            record.note_loss(FEWER_FEATURES, reason)
     if len(chosen) > MAX_NODES:
         raise InputError(
             f"lab_site_nodes: {wanted} of each kind make {len(chosen)} nodes, over the limit of "

@@ -1,0 +1,63 @@
+"""Keeps a lab in the scenario that the next check needs, through scenario.yml."""
+
+import contextlib
+from pathlib import Path
+
+from slurmlab.errors import LabError
+from slurmlab.inputs.variables import Variables
+from slurmlab.lab import applied, daemons
+from slurmlab.lab.cluster import Lab
+from slurmlab.playbooks import play
+
+
+class Switcher:
+    def __init__(self, lab: Lab, variables: Variables) -> None:
+        self.overlay = variables.slurm_conf
+        self._lab = lab
+        self._nodes = variables.nodes
+        self._in_force: Path | None = None
+        # A scenario that could not be applied is not tried again for each of its checks.
+        self._trouble: dict[Path, LabError] = {}
+
+    def enter(self, scenario: Path) -> None:
+        """Puts the lab into the scenario, with every daemon running."""
+        if scenario in self._trouble:
+            raise self._trouble[scenario]
+        if self._in_force == scenario and not daemons.casualties(self._lab, self._lab.nodes):
+            return
+        self._in_force = None
+        variables = {
+            "lab_name": self._lab.name,
+            "lab_scenario": str(scenario),
+            "lab_slurm_conf": self.overlay,
+            "lab_nodes": self._nodes,
+        }
+        try:
+            if not self._is_in_force(Variables(variables)):
+                play("scenario", variables)
+        except LabError as error:
+            self._trouble[scenario] = error
+            raise
+        finally:
+            self._lab.refresh()
+        self._in_force = scenario
+
+    def _is_in_force(self, variables: Variables) -> bool:
+        """As the playbook would find, which takes a second to start."""
+        lab = self._lab
+        lab.refresh()
+        if not all(it.running and it.connected for it in lab.members().values()):
+            return False
+        # Whatever goes wrong here, the playbook will mend or name.
+        with contextlib.suppress(LabError):
+            manifest = lab.manifest()
+            plan = applied.plan_for(lab, variables, manifest)
+            return plan.nodes == lab.nodes and applied.is_in_force(lab, plan, manifest)
+        return False
+
+    def spoil(self) -> None:
+        """After a check that may have left something behind."""
+        self._in_force = None
+        self._lab.refresh()
+        if self._lab.member("ctl").running:
+            applied.mark_spoilt(self._lab)
