@@ -7,7 +7,7 @@ PYTEST := $(BIN)/pytest -n $(TEST_LABS) --dist load --maxschedchunk 1 --duration
 PIP := $(BIN)/python -m pip install --quiet --no-compile
 # Halves the start of every playbook where PYTHONDONTWRITEBYTECODE is set. It leaves out the
 # hundred collections that come along with community.docker.
-COMPILE := $(BIN)/python -m compileall -qq -j 0 -x 'ansible_collections|ansible_test' .venv/lib || true
+COMPILE := $(BIN)/python -m compileall -qq -j 0 -x 'ansible_collections|ansible_test' .venv/lib src plugins || true
 
 .PHONY: lab setup host test-host lint test test-all bench soak pins
 
@@ -26,7 +26,7 @@ bench: setup
 	$(BIN)/python benchmarks/bench.py $(ARGS)
 
 soak: .venv/installed-dev
-	$(BIN)/pytest soak -v -rP $(ARGS)
+	$(BIN)/pytest soak -v $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

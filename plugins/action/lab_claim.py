@@ -4,7 +4,7 @@ from typing import Any
 
 from slurmlab.action import LabAction
 from slurmlab.inputs.variables import Variables
-from slurmlab.lab import doctor
+from slurmlab.lab import doctor, resources
 from slurmlab.lab.claims import Claim
 
 
@@ -16,7 +16,13 @@ class ActionModule(LabAction):
             case "start afresh":
                 return {"changed": claim.start_afresh() | claim.remove_helpers()}
             case "remove":
-                return {"changed": claim.remove() | claim.remove_helpers()}
+                changed = claim.remove() | claim.remove_helpers()
+                for it in resources.owned(variables.name):
+                    self._display.warning(
+                        f"The engine will not remove the empty {it.kind} {it.name}. It does no "
+                        "harm, and down.yml can remove it once Docker has been restarted."
+                    )
+                return {"changed": changed}
             case "keep":
                 claim.keep()
             case "use":

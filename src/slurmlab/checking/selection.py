@@ -15,17 +15,17 @@ from slurmlab.scenarios import catalog
 
 # The shipped scenarios that wait longest for Slurm, in that order.
 LONGEST = (
-    "fault-node",
     "sched-time-limit",
+    "fault-node",
     "preempt-controller-prolog",
-    "array-states",
-    "requeue-exit",
-    "preempt-requeue",
-    "requeue-prolog",
-    "array-purged",
-    "preempt-exempt",
     "preempt-prolog",
+    "array-states",
     "preempt-grace",
+    "preempt-exempt",
+    "fault-accounting",
+    "preempt-cancel",
+    "array-purged",
+    "requeue-exit",
 )
 
 

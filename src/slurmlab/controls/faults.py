@@ -41,7 +41,6 @@ class Faults:
             engine().api.start(container)
             ctl.must(["flock", "/etc/hosts", "sh", "-c", FORGET_ADDRESS, "sh", entry])
             self._lab.refresh()
-            daemons.await_boot(self._lab, [host])
             switch.start_nodes(self._lab, [host])
 
         heal = self._begin(f"{node} killed", host, revive)

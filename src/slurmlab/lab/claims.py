@@ -29,7 +29,7 @@ class Claim:
         self.works_for_outer_run = not locks.acquire(f"The lab {lab}", pid)
         # Locks are each user's own. The mark shows another user's run in this checkout.
         locks.require_access(self._mark, f"The lab {lab}", pid)
-        self.exists = bool(resources.owned(lab))
+        self.exists = resources.is_a_lab(resources.owned(lab))
 
     @cached_property
     def _mark(self) -> Path:

@@ -2,11 +2,12 @@
 
 import os
 import subprocess
+from functools import partial
 
 from slurmlab.errors import LabError, Refused
 from slurmlab.lab import compose, resources
 from slurmlab.lab.cluster import FIXED_HOSTS, Lab
-from slurmlab.lab.daemons import await_boot
+from slurmlab.lab.daemons import await_ready
 from slurmlab.lab.engine import engine
 
 
@@ -27,7 +28,8 @@ def bring_up(lab: Lab, image: str, nodes: list[str], override: str) -> bool:
     resources.owned(lab.name)
     _compose_up(lab.name, image, override)
     lab.refresh()
-    await_boot(lab, [host for host in lab.members() if not running.get(host)])
+    # A compute node is waited for when its slurmd starts, which saves a `docker exec` on each.
+    lab.on_each([it for it in FIXED_HOSTS if not running.get(it)], partial(await_ready, lab))
     reconnect(lab)
     return True
 

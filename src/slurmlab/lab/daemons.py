@@ -109,15 +109,17 @@ def await_database(db: Shell) -> None:
     await_answer(db, "mariadbd", "mariadb -e 'select 1'")
 
 
-def await_boot(lab: Lab, hosts: Iterable[str]) -> None:
-    def booted(shell: Shell) -> None:
-        try:
-            shell.must("until [ -e /run/lab-booted ]; do sleep 0.05; done", timeout=START_SECONDS)
-        except LabError as error:
-            log = engine().api.logs(lab.member(shell.host).id, tail=12).decode(errors="replace")
-            raise LabError(f"{shell.host} did not boot: {error}\n{log}") from None
-        await_answer(shell, "munged", "munge --no-input")
-        if shell.host == "db":
-            await_database(shell)
+def await_boot(lab: Lab, shell: Shell) -> None:
+    try:
+        shell.must("until [ -e /run/lab-booted ]; do sleep 0.05; done", timeout=START_SECONDS)
+    except LabError as error:
+        log = engine().api.logs(lab.member(shell.host).id, tail=12).decode(errors="replace")
+        raise LabError(f"{shell.host} did not boot: {error}\n{log}") from None
 
-    lab.on_each(hosts, booted)
+
+def await_ready(lab: Lab, shell: Shell) -> None:
+    """For Slurm's daemons to start there."""
+    await_boot(lab, shell)
+    await_answer(shell, "munged", "munge --no-input")
+    if shell.host == "db":
+        await_database(shell)

@@ -1,7 +1,6 @@
 """The containers, volumes and network that bear a lab's name: whose they are, and removal."""
 
 import contextlib
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +18,9 @@ SERVICE = "com.docker.compose.service"
 OWNER = "slurmlab.owner"
 ROLE = "slurmlab.role"
 THIS_OWNER = str(ROOT)
+REMOVAL_ORDER = ("container", "volume", "network")
+# An engine that goes on refusing to remove an empty network will do so until it is restarted.
+MOST_REFUSALS = 15
 
 
 @dataclass(frozen=True)
@@ -69,22 +71,28 @@ def owned(lab: str) -> list[Resource]:
 
 
 def remove(lab: str) -> bool:
-    """Returns whether there was anything to remove."""
-    found_any = False
+    """Returns whether there was anything to remove. A miscounted network stays, to be reused."""
+    found_any, refusals = False, 0
     trouble: Exception | None = None
     # More than one pass, since the engine may still be creating what a killed run asked for.
     for _ in Deadline(60):
         resources = owned(lab)
-        if not resources:
+        if not resources or (refusals >= MOST_REFUSALS and not is_a_lab(resources)):
             return found_any
         found_any = True
         try:
-            for kind in ("container", "network", "volume"):
-                with ThreadPoolExecutor(8) as pool:
-                    list(pool.map(_remove_one, [it for it in resources if it.kind == kind]))
+            # One at a time: Engine 20.10 miscounts endpoints that leave together (moby#42119).
+            for resource in sorted(resources, key=lambda it: REMOVAL_ORDER.index(it.kind)):
+                _remove_one(resource)
         except docker.errors.APIError as error:
             trouble = error
+            refusals += "has active endpoints" in str(error)
     raise LabError(f"Could not remove all of the lab {lab}: {trouble}")
+
+
+def is_a_lab(resources: list[Resource]) -> bool:
+    """A network alone holds nothing."""
+    return any(it.kind != "network" for it in resources)
 
 
 def _remove_one(resource: Resource) -> None:

@@ -118,6 +118,7 @@ def _stop_slurm(lab: Lab) -> None:
         verb, daemon = {"ctl": ("stop", "slurmctld"), "db": ("kill", "slurmdbd")}.get(
             shell.host, ("kill", "slurmd")
         )
+        daemons.await_boot(lab, shell)
         shell.must(f"lab-daemon start munged && lab-daemon {verb} {daemon}")
 
     stop(lab.shell("ctl"))
@@ -167,7 +168,11 @@ def _refuse_ignored_settings(lab: Lab, plan: Plan) -> None:
 
 
 def start_nodes(lab: Lab, nodes: list[str]) -> None:
-    lab.on_each(nodes, lambda node: node.must(START_NODE))
+    def start(node: Shell) -> None:
+        daemons.await_ready(lab, node)
+        node.must(START_NODE)
+
+    lab.on_each(nodes, start)
 
 
 def _await_nodes(lab: Lab, plan: Plan) -> None:

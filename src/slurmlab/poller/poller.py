@@ -62,12 +62,11 @@ class ArrayPoller:
         self._seen_to_end = {
             task: state for task, state in (self._seen_to_end | known).items() if task not in active
         }
-        expected: set[int | None] = {*self._submitted} or {None}
-        if known.keys() >= expected:
+        if known.keys() >= self._submitted and (self._submitted or None in known):
             return self._status(known, active)
         return self._complete(known, active)
 
-    def _complete(self, known: States, active: set[int | None]) -> ArrayStatus:
+    def _complete(self, known: States, active: States) -> ArrayStatus:
         """Adds the tasks that the controller does not have."""
         backlog = None if active else self._queries.backlog()
         accounted = self._queries.accounting(self._submitted_after)
@@ -93,20 +92,21 @@ class ArrayPoller:
             return replace(status, notes=(*status.notes, ONLY_ACCOUNTING_SAYS_SO))
         return status
 
-    def _active_among(self, known: States) -> set[int | None]:
-        active = {task for task, state in known.items() if _is_active(state)}
+    def _active_among(self, known: States) -> States:
+        active = {task: state for task, state in known.items() if _is_active(state)}
         strange = {task for task, state in known.items() if state not in COUNTS_AS}
         if strange:
-            active |= strange & self._queries.controller(active_only=True).states.keys()
+            listed = self._queries.controller(active_only=True).states
+            active |= {task: known[task] for task in strange & listed.keys()}
         return active
 
-    def _without_accounting(self, states: States, active: set[int | None]) -> ArrayStatus:
+    def _without_accounting(self, states: States, active: States) -> ArrayStatus:
         if active or (states and states.keys() >= self._submitted):
             return self._status(states, active)
         note = "It has ended, but the controller has forgotten how, and there is no accounting."
         return ArrayStatus(True, Summary.UNKNOWN, states, notes=(note,))
 
-    def _status(self, states: States, active: set[int | None]) -> ArrayStatus:
+    def _status(self, states: States, active: States) -> ArrayStatus:
         counts = Counter(
             COUNTS_AS.get(state) or (Summary.RUNNING if task in active else Summary.FAILED)
             for task, state in states.items()
