@@ -1,6 +1,7 @@
 """`make soak`. What has passed on this very source is not run again, so a soak can resume."""
 
 import hashlib
+import signal
 import sys
 
 import pytest
@@ -23,8 +24,19 @@ def ledger():
 LEDGER = ledger()
 
 
+def recorded():
+    """What each test that has passed had to say, by its id."""
+    lines = LEDGER.read_text().splitlines() if LEDGER.exists() else []
+    return dict(line.split("	") for line in lines)
+
+
+def pytest_configure():
+    # A shell's background job ignores SIGINT, and the runs to be interrupted would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
 def pytest_collection_modifyitems(config, items):
-    passed = LEDGER.read_text().splitlines() if LEDGER.exists() else []
+    passed = recorded()
     config.hook.pytest_deselected(items=[it for it in items if it.nodeid in passed])
     items[:] = [it for it in items if it.nodeid not in passed]
 
@@ -33,7 +45,19 @@ def pytest_runtest_logreport(report):
     if report.when == "call" and report.passed:
         LEDGER.parent.mkdir(exist_ok=True)
         with LEDGER.open("a") as file:
-            print(report.nodeid, file=file)
+            print(report.nodeid, " ".join(report.capstdout.split()), sep="	", file=file)
+
+
+def pytest_sessionfinish(session, exitstatus):
+    is_whole = not (session.config.option.keyword or session.config.option.deselect)
+    if exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and is_whole and recorded():
+        session.exitstatus = pytest.ExitCode.OK
+
+
+def pytest_terminal_summary(terminalreporter):
+    terminalreporter.section(f"passed on this source, as {LEDGER} records")
+    for test, words in recorded().items():
+        terminalreporter.write_line(f"{test.partition('::')[2]} {words}")
 
 
 @pytest.fixture

@@ -6,6 +6,8 @@ import random
 import signal
 import subprocess
 import sys
+import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -15,14 +17,36 @@ from slurmlab.lab.engine import room_for_labs
 
 RUNS = [*["26.05"] * 6, *["24.11", "22.05", "20.11"] * 2]
 SHORT = {"scenarios": "plain,sched-dependency", "parallel": 2, "pytest_args": "-k plain_job"}
-# About as long as such a run takes.
-SHORT_SECONDS = 18
+
+
+def tally(lab):
+    outcomes = Counter(it["outcome"] for it in lab.result()["checks"])
+    return ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items())
+
+
+@pytest.fixture(scope="module")
+def short_seconds(tmp_path_factory):
+    began = time.monotonic()
+    Driver(tmp_path_factory.mktemp("short") / "lab").play("lab", **SHORT)
+    return time.monotonic() - began
+
+
+def start_and_wait(lab, seconds):
+    """A run that is still going, after at most that long."""
+    while True:
+        process = lab.start("lab", **SHORT)
+        try:
+            assert process.wait(seconds) == 0
+        except subprocess.TimeoutExpired:
+            return process, seconds
+        seconds *= 0.9
 
 
 @pytest.mark.parametrize(("seed", "version"), list(enumerate(RUNS, 1)))
 def test_a_full_run_passes(lab, seed, version):
     lab.attempt("lab", slurm=version, parallel=room_for_labs(), pytest_args=f"--lab-shuffle={seed}")
 
+    print(tally(lab))
     assert lab.result()["verdict"] == "passed", (lab.checks("failed"), lab.checks("inconclusive"))
     assert lab.leftovers() == []
 
@@ -35,18 +59,18 @@ def test_no_check_fails_on_a_busy_host(lab, seed):
             stack.callback(spinner.kill)
         lab.attempt("lab", parallel=room_for_labs(), pytest_args=f"--lab-shuffle={seed}")
 
-    print(f"{len(lab.checks('inconclusive'))} inconclusive: {lab.checks('inconclusive')}")
+    print(tally(lab), *lab.checks("inconclusive"))
     assert lab.checks("failed") == {}
     assert lab.checks("passed")
+    assert lab.leftovers() == []
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_the_run_after_an_interrupted_one_works(lab, seed):
-    process = lab.start("lab", **SHORT)
-    with contextlib.suppress(subprocess.TimeoutExpired):
-        process.wait(random.Random(seed).uniform(0, SHORT_SECONDS))
-    process.send_signal(signal.SIGKILL if seed % 2 else signal.SIGINT)
-    process.wait()
+def test_the_run_after_an_interrupted_one_works(lab, seed, short_seconds):
+    process, moment = start_and_wait(lab, random.Random(seed).uniform(0, short_seconds))
+    number = signal.SIGKILL if seed % 2 else signal.SIGINT
+    process.send_signal(number)
+    print(f"{number.name} after {moment:.1f} of {short_seconds:.1f} s: status {process.wait(120)}")
 
     lab.play("lab", **SHORT)
 
