@@ -51,8 +51,10 @@ class SlurmLab:
         victim = job if isinstance(job, Job) else self.job(job)
         before = victim.wait_for("RUNNING")
         whole_nodes = {"nodelist": ",".join(before.nodes), "nodes": len(before.nodes)}
-        options = whole_nodes | self._outranking(before)
-        preemptor = self.admin.submit("true", "preemptor", exclusive=True, **options)
+        user, options = self._outranking(before)
+        preemptor = self._bench.slurm(user).submit(
+            "true", "preemptor", exclusive=True, **whole_nodes | options
+        )
 
         def is_preempted(record: JobRecord) -> object:
             has_moved = record.restarts > before.restarts or record.state == "SUSPENDED"
@@ -62,20 +64,30 @@ class SlurmLab:
         victim.wait_until("get preempted", is_preempted)
         return preemptor
 
-    def _outranking(self, victim: JobRecord) -> dict[str, object]:
+    def _outranking(self, victim: JobRecord) -> tuple[str, dict[str, object]]:
+        """Who submits the preemptor, and with which options."""
         facts = Facts(self.admin)
         if facts.config["PreemptType"] == "preempt/qos":
             for name, qos in facts.qos.items():
                 if victim.fields["QOS"] in qos["Preempt"].split(","):
-                    return {"qos": name, "partition": victim.fields["Partition"]}
+                    user, account = self._holder_of(name)
+                    partition = victim.fields["Partition"]
+                    return user, {"qos": name, "account": account, "partition": partition}
         else:
             own = facts.partitions[victim.fields["Partition"]]
             top = max(facts.partitions.values(), key=lambda it: int(it["PriorityTier"]))
             if own["PreemptMode"] != "OFF" and int(top["PriorityTier"]) > int(own["PriorityTier"]):
-                return {"partition": top["PartitionName"]}
+                return "root", {"partition": top["PartitionName"]}
         raise InputError(
             f"nothing here can preempt job {victim.id}. Use a scenario such as preempt-requeue."
         )
+
+    def _holder_of(self, qos: str) -> tuple[str, str | None]:
+        """A user and an account. Where QOS are enforced, even root needs an association with it."""
+        listing = self.admin.must("sacctmgr", "-nP", "show", "assoc", "format=user,account,qos")
+        rows = (line.split("|") for line in listing.splitlines())
+        holders = ((user, account) for user, account, own in rows if user and qos in own.split(","))
+        return next(holders, ("root", None))
 
     def fail_node(self, node: str) -> Callable[[], None]:
         """Returns a function that brings it back."""
