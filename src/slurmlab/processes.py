@@ -16,7 +16,12 @@ SECONDS_BETWEEN_SIGNS_OF_LIFE = 10
 PROGRESS = re.compile(r" (PASSED|FAILED|INCONCLUSIVE|SKIPPED|XFAIL|XPASS)\b.*\[ *\d+/\d+\]$")
 
 
-def stream(argv: Sequence[str], on_line: Say, env: Mapping[str, str] | None = None) -> int:
+def stream(
+    argv: Sequence[str],
+    on_line: Say,
+    env: Mapping[str, str] | None = None,
+    pass_fds: Sequence[int] = (),
+) -> int:
     """Runs a program, hands over its output line by line, and returns its status."""
     with subprocess.Popen(
         argv,
@@ -24,6 +29,7 @@ def stream(argv: Sequence[str], on_line: Say, env: Mapping[str, str] | None = No
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         env={**os.environ, **(env or {})},
+        pass_fds=pass_fds,
         encoding="utf-8",
         errors="replace",
     ) as process:

@@ -27,3 +27,15 @@ def test_a_lock_holds_until_its_process_dies(child):
 def test_a_runs_children_work_under_its_lock(child):
     assert locks.acquire("The lab a", os.getpid())
     assert locks.acquire("The lab a", child.pid) is False
+
+
+def test_the_next_run_waits_for_what_an_interrupted_one_started(tmp_path, monkeypatch):
+    subject = f"The lab {tmp_path}"
+    monkeypatch.setattr(locks, "STRAGGLER_SECONDS", 0)
+    locks.acquire(subject, os.getpid())
+    with locks.work_on(subject) as descriptor:
+        straggler = subprocess.Popen(["cat"], stdin=subprocess.PIPE, pass_fds=[descriptor])
+
+    with straggler, pytest.raises(Refused, match="interrupted run's checks"):
+        locks.await_stragglers(subject)
+    locks.await_stragglers(subject)

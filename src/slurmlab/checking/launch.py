@@ -5,14 +5,15 @@ import json
 import os
 import re
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from slurmlab.checking.sharing import merge
 from slurmlab.errors import LabError
 from slurmlab.inputs.variables import Variables
-from slurmlab.lab.claims import helper_name
+from slurmlab.lab import locks
+from slurmlab.lab.claims import helper_name, subject_of
 from slurmlab.lab.engine import room_for_labs
 from slurmlab.processes import PROGRESS, Say, python_module, stream
 from slurmlab.results.folder import UNFINISHED, ReportFolder
@@ -22,7 +23,10 @@ from slurmlab.sites.inventory import SITE_VARIABLE
 
 
 def run_pytest(
-    variables: Variables, say: Say, site: Mapping[str, object] | None = None
+    variables: Variables,
+    say: Say,
+    site: Mapping[str, object] | None = None,
+    pass_fds: Sequence[int] = (),
 ) -> tuple[int, list[str]]:
     """Says each check's outcome as it comes. Returns the status, and all the output."""
     output: list[str] = []
@@ -35,15 +39,21 @@ def run_pytest(
     # Options meant for a user's other tests could leave checks out unnoticed.
     environment = {"PYTEST_ADDOPTS": "", "PYTHONUNBUFFERED": "1", "COLUMNS": "110"}
     environment |= {SITE_VARIABLE: json.dumps(site, default=str)} if site else {}
-    return stream([*python_module("pytest"), *_options(variables)], on_line, environment), output
+    argv = [*python_module("pytest"), *_options(variables)]
+    return stream(argv, on_line, environment, pass_fds), output
 
 
 def run_in_labs(variables: Variables, say: Say) -> list[str]:
     """The first lab is running. Each further run starts its own, once it has a scenario for it."""
+    with locks.work_on(subject_of(variables.name)) as descriptor:
+        return _share_out(variables, say, [descriptor])
+
+
+def _share_out(variables: Variables, say: Say, pass_fds: Sequence[int]) -> list[str]:
     scenarios = catalog.select(variables.scenarios) or catalog.shipped()
     count = min(variables.parallel or room_for_labs(), len(scenarios))
     if count == 1:
-        return run_pytest(variables, say)[1]
+        return run_pytest(variables, say, None, pass_fds)[1]
     done = itertools.count(1)
 
     def say_counted(line: str) -> None:
@@ -56,7 +66,9 @@ def run_in_labs(variables: Variables, say: Say) -> list[str]:
         parts = [_part(variables, number, Path(scratch)) for number in range(1, count + 1)]
         for part in parts:
             ReportFolder(part.report_dir).begin(os.getpid())
-        outputs = list(pool.map(lambda part: run_pytest(part, say_counted)[1], parts))
+        outputs = list(
+            pool.map(lambda part: run_pytest(part, say_counted, None, pass_fds)[1], parts)
+        )
         folder = ReportFolder(variables.report_dir)
         folder.finish(merge([part.report_dir for part in parts], folder))
     return [line for output in outputs for line in output]

@@ -16,6 +16,10 @@ def helper_name(lab: str, purpose: str) -> str:
     return f"{lab}--{re.sub('[^a-z0-9]+', '', purpose.lower())[-18:]}"
 
 
+def subject_of(lab: str) -> str:
+    return f"The lab {lab}"
+
+
 class Claim:
     """A run's hold on a name, for as long as process `pid` lives.
 
@@ -26,9 +30,11 @@ class Claim:
     def __init__(self, lab: str, pid: int) -> None:
         self._lab = lab
         self._pid = pid
-        self.works_for_outer_run = not locks.acquire(f"The lab {lab}", pid)
+        self.works_for_outer_run = not locks.acquire(subject_of(lab), pid)
         # Locks are each user's own. The mark shows another user's run in this checkout.
-        locks.require_access(self._mark, f"The lab {lab}", pid)
+        locks.require_access(self._mark, subject_of(lab), pid)
+        if not self.works_for_outer_run:
+            locks.await_stragglers(subject_of(lab))
         self.exists = resources.is_a_lab(resources.owned(lab))
 
     @cached_property
@@ -66,7 +72,7 @@ class Claim:
     def remove_helpers(self) -> bool:
         """Removes the labs that a dead matrix run of this name left."""
         marks = self._mark.parent.glob(helper_name(self._mark.name, "") + "*")
-        names = [self._lab + mark.name.removeprefix(self._mark.name) for mark in marks]
+        names = [self._lab + mark.name.removeprefix(self._mark.name) for mark in sorted(marks)]
         removed = [Claim(name, self._pid).remove() for name in names]
         return any(removed)
 

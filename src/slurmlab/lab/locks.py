@@ -4,8 +4,11 @@ Ansible runs each task in a new process, so a file lock would not last. A lock i
 record of the run's main process, and it lapses when that process is gone.
 """
 
+import contextlib
+import fcntl
 import hashlib
 import json
+from collections.abc import Iterator
 from pathlib import Path
 
 import filelock
@@ -13,6 +16,9 @@ import psutil
 
 from slurmlab.errors import Refused
 from slurmlab.paths import user_cache
+from slurmlab.polling import Deadline
+
+STRAGGLER_SECONDS = 120
 
 
 def acquire(subject: str, pid: int) -> bool:
@@ -20,12 +26,34 @@ def acquire(subject: str, pid: int) -> bool:
 
     Returns False if it is held by a run that started that process, and so works for that run.
     """
-    record = user_cache() / "locks" / hashlib.sha256(subject.encode()).hexdigest()[:24]
+    record = _record_of(subject)
     with filelock.FileLock(record.with_suffix(".guard")):
         holder = require_access(record, subject, pid)
         if holder is None:
             write_record(record, pid)
     return holder in (None, pid)
+
+
+def _record_of(subject: str) -> Path:
+    return user_cache() / "locks" / hashlib.sha256(subject.encode()).hexdigest()[:24]
+
+
+@contextlib.contextmanager
+def work_on(subject: str) -> Iterator[int]:
+    """A descriptor for the programs that the holder starts, if they may outlive it."""
+    with _record_of(subject).with_suffix(".work").open("w") as file:
+        fcntl.flock(file, fcntl.LOCK_SH)
+        yield file.fileno()
+
+
+def await_stragglers(subject: str) -> None:
+    """On Ctrl-C a playbook exits at once, while what it started is still cleaning up."""
+    with _record_of(subject).with_suffix(".work").open("w") as file:
+        for _ in Deadline(STRAGGLER_SECONDS):
+            with contextlib.suppress(BlockingIOError):
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                return
+    raise Refused(f"{subject} is still in use by an interrupted run's checks. Nothing was changed.")
 
 
 def require_access(record: Path, subject: str, pid: int) -> int | None:
