@@ -31,6 +31,11 @@ def test_mistakes_are_named(given, message):
         Variables(given).check("lab")
 
 
+def test_the_client_kit_refuses_checks_that_it_would_not_run():
+    with pytest.raises(InputError, match="Run checks with lab"):
+        Variables({"lab_checks": "verify"}).check("client")
+
+
 def test_versions_may_be_unquoted():
     assert list(Variables({"lab_slurm": [20.11, "22.05"]}).slurms) == ["20.11", "22.05"]
     assert Variables({"lab_expect": 26.11}).expect == Release(26, 11)

@@ -41,7 +41,7 @@ KNOWN = (
     "lab_slurm",
     "lab_slurm_conf",
 )
-# One letter apart. Ignoring either would run something other than what was asked for.
+# Ignoring one of these would run something other than what was asked for.
 MIX_UPS = {
     ("lab", "lab_scenario"): "Choose with lab_scenarios.",
     ("matrix", "lab_scenario"): "Choose with lab_scenarios.",
@@ -49,6 +49,7 @@ MIX_UPS = {
     ("lab", "lab_situations"): "Judge a client with playbooks/client.yml.",
     ("client", "lab_scenario"): "Choose with lab_situations.",
     ("client", "lab_scenarios"): "Choose with lab_situations.",
+    ("client", "lab_checks"): "Run checks with lab.yml.",
     ("client", "lab_site_conf"): "A client is judged on the kit's own cluster.",
     ("scenario", "lab_site_conf"): "up.yml switches a running lab to a twin.",
     ("up", "lab_scenarios"): "Choose one with lab_scenario.",
