@@ -163,7 +163,10 @@ def test_time_limit_warns_and_then_ends_the_job(slurm, gate):
     ended = job.wait_for("TIMEOUT", timeout=130)
 
     first, *_, last = job.output().splitlines()
-    assert first.startswith("warned at ") and int(first.split()[-1]) < limit
+    was_warned_in_time = first.startswith("warned at ") and int(first.split()[-1]) < limit
+    if not was_warned_in_time:
+        slurm.watch.require_no_stall("the warning", within=130)
+    assert was_warned_in_time, f"the limit was at {limit}, and its output begins: {first}"
     assert "DUE TO TIME LIMIT" in last
     assert ended.time("EndTime") >= limit
     assert [attempt.state for attempt in job.attempts()] == ["TIMEOUT"]
