@@ -70,8 +70,9 @@ class Claim:
             raise LabError(f"No lab named {self._lab} is running. Start one with up.yml.")
 
     def remove_helpers(self) -> bool:
-        """Removes the labs that a dead matrix run of this name left."""
+        """Removes the labs that a dead run of this name started beside its own."""
         marks = self._mark.parent.glob(helper_name(self._mark.name, "") + "*")
+        # A lab sorts before its own further labs, which its interrupted checks may still hold.
         names = [self._lab + mark.name.removeprefix(self._mark.name) for mark in sorted(marks)]
         removed = [Claim(name, self._pid).remove() for name in names]
         return any(removed)

@@ -8,7 +8,7 @@ from ClusterShell.RangeSet import RangeSet
 from slurmlab.poller import ArrayPoller, ArrayStatus, Reply
 from slurmlab.poller.queries import Queries, QueryFailed
 from slurmlab.poller.rows import States, task_ids
-from slurmlab.slurm.commands import Unanswered
+from slurmlab.slurm.commands import TIMED_OUT, Unanswered
 from slurmlab.slurm.job import Submission
 from slurmlab.slurm.records import FINAL_STATES, JobRecord
 from slurmlab.slurm.watch import WAIT_SECONDS, Impossible
@@ -40,7 +40,7 @@ class Array(Submission):
         def run_promptly(argv: list[str]) -> Reply:
             reply = self.run_query(argv)
             # The poller would rightly say `unknown`, and a check would blame it for a busy host.
-            if reply.status and "Socket timed out" in reply.stderr:
+            if reply.status and TIMED_OUT in reply.stderr:
                 raise Unanswered(f"{argv[0]} got no answer: {reply.stderr.strip()}")
             return reply
 

@@ -17,8 +17,9 @@ from slurmlab.transport import DEFAULT_TIMEOUT, Completed, Shell
 # Times as numbers, and array ranges uncut. Only for output that is parsed here:
 # that time format breaks `sacct --json` on 22.05.
 PARSABLE = "SLURM_TIME_FORMAT=%s SLURM_BITSTR_LEN=0"
+TIMED_OUT = "Socket timed out"
 SILENCE = re.compile(
-    r"Unable to contact slurm controller|Socket timed out|Connection refused|Zero Bytes"
+    rf"Unable to contact slurm controller|{TIMED_OUT}|Connection refused|Zero Bytes"
     r"|Problem talking to the database|Munge encode failed|Protocol authentication error"
     r"|Connection reset by peer|in standby mode|Resource temporarily unavailable"
 )
@@ -64,8 +65,7 @@ class Commands:
 
     def test_only(self, words: list[str]) -> Completed:
         """What sbatch says it would do. Only its standard error holds anything."""
-        done = self.run("sbatch", "--test-only", *words, "--wrap=true")
-        return require_answer(done, "sbatch --test-only")
+        return self.ask("sbatch", "--test-only", *words, "--wrap=true")
 
     def _query(self, command: str) -> str:
         return accepted(self.shell.run(f"{PARSABLE} {command}"), command)
