@@ -160,12 +160,15 @@ def test_job_is_safe_inside_its_exempt_time(slurm, gate):
 
     preemptor = submit_preemptor(slurm)
 
-    slurm.let_scheduler_pass()
+    preemptor.wait_until(
+        "get the scheduler's attention", lambda it: it.reason == "Resources" or it.nodes
+    )
     first_chance = int(slurm.must("date", "+%s")) - started
-    preempted = victim.wait_for("PREEMPTED")
+    # With Slurm's own sched_interval, the next chance may come a minute after the exempt time.
+    preempted = victim.wait_for("PREEMPTED", timeout=120)
     assert preempted.time("EndTime") - started >= exempt_seconds, "it was preempted too soon"
     if first_chance >= exempt_seconds - 1:
-        raise LabError("the host was too slow to offer the preemptor inside the exempt time")
+        raise LabError("no scheduler was seen to try the preemptor inside the exempt time")
     preemptor.wait_for("COMPLETED")
 
 
