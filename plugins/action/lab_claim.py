@@ -1,5 +1,6 @@
 """Locks the lab's name for this run. `to` is what the run means to do with the lab."""
 
+from itertools import chain
 from typing import Any
 
 from slurmlab.action import LabAction
@@ -17,7 +18,8 @@ class ActionModule(LabAction):
                 return {"changed": claim.start_afresh() | claim.remove_helpers()}
             case "remove":
                 changed = claim.remove() | claim.remove_helpers()
-                for it in resources.owned(variables.name):
+                labs = [variables.name, *claim.helpers()]
+                for it in chain.from_iterable(map(resources.owned, labs)):
                     self._display.warning(
                         f"The engine will not remove the empty {it.kind} {it.name}. It does no "
                         "harm, and down.yml can remove it once Docker has been restarted."

@@ -62,6 +62,23 @@ def test_down_removes_what_an_interrupted_matrix_left(lab):
     assert lab.result("26.05")["verdict"] == "inconclusive"
 
 
+@pytest.mark.slow
+def test_a_further_labs_network_that_can_not_go_is_named_and_not_forgotten(lab, newest):
+    end(start_blocked_run(lab, "matrix", slurm="26.05"), signal.SIGKILL)
+    network = f"{lab.name}--2605_cluster"
+    # The engine refuses in the same words as when it has miscounted.
+    guest = docker("run", "--detach", f"--network={network}", newest.tag, "sleep", "infinity")
+    try:
+        assert f"network {network}" in lab.play("down").text
+        assert len(lab.leftovers()) == 1
+    finally:
+        docker("rm", "--force", guest)
+
+    lab.play("down")
+
+    assert lab.leftovers() == []
+
+
 @pytest.mark.parametrize(
     ("labels", "message"),
     [

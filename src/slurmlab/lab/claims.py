@@ -69,16 +69,20 @@ class Claim:
         if not self.exists:
             raise LabError(f"No lab named {self._lab} is running. Start one with up.yml.")
 
-    def remove_helpers(self) -> bool:
-        """Removes the labs that a dead run of this name started beside its own."""
+    def helpers(self) -> list[str]:
+        """The labs that runs of this name started beside their own, and have not removed whole."""
         marks = self._mark.parent.glob(helper_name(self._mark.name, "") + "*")
         # A lab sorts before its own further labs, which its interrupted checks may still hold.
-        names = [self._lab + mark.name.removeprefix(self._mark.name) for mark in sorted(marks)]
-        removed = [Claim(name, self._pid).remove() for name in names]
+        return [self._lab + mark.name.removeprefix(self._mark.name) for mark in sorted(marks)]
+
+    def remove_helpers(self) -> bool:
+        removed = [Claim(name, self._pid).remove() for name in self.helpers()]
         return any(removed)
 
     def remove(self) -> bool:
         removed = resources.remove(self._lab)
         shutil.rmtree(access_folder(self._lab), ignore_errors=True)
-        self._mark.unlink(missing_ok=True)
+        # The mark is how down.yml finds a helper's network that the engine would not remove.
+        if not resources.owned(self._lab):
+            self._mark.unlink(missing_ok=True)
         return removed

@@ -25,7 +25,10 @@ def bring_up(lab: Lab, image: str, nodes: list[str], override: str) -> bool:
     running = {host: member.running for host, member in lab.members().items()}
     if running == dict.fromkeys([*FIXED_HOSTS, *nodes], True):
         return reconnect(lab)
-    resources.owned(lab.name)
+    surplus = {it.id for host, it in lab.members().items() if host not in (*FIXED_HOSTS, *nodes)}
+    for resource in resources.owned(lab.name):
+        if resource.kind == "container" and resource.name in surplus:
+            resources.remove_one(resource)
     _compose_up(lab.name, image, override)
     lab.refresh()
     # A compute node is waited for when its slurmd starts, which saves a `docker exec` on each.
@@ -54,7 +57,7 @@ def _compose_up(name: str, image: str, override: str) -> None:
             *command,
             *("--project-name", name, "--env-file", os.devnull),
             *("--file", str(resources.COMPOSE_FILE), "--file", "-"),
-            *("up", "--detach", "--no-recreate", "--remove-orphans"),
+            *("up", "--detach", "--no-recreate"),
         ],
         input=override,
         env=inherited | {"SLURMLAB_IMAGE": image, "SLURMLAB_OWNER": resources.THIS_OWNER},

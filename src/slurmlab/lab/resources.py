@@ -81,9 +81,8 @@ def remove(lab: str) -> bool:
             return found_any
         found_any = True
         try:
-            # One at a time: Engine 20.10 miscounts endpoints that leave together (moby#42119).
             for resource in sorted(resources, key=lambda it: REMOVAL_ORDER.index(it.kind)):
-                _remove_one(resource)
+                remove_one(resource)
         except docker.errors.APIError as error:
             trouble = error
             refusals += "has active endpoints" in str(error)
@@ -95,7 +94,8 @@ def is_a_lab(resources: list[Resource]) -> bool:
     return any(it.kind != "network" for it in resources)
 
 
-def _remove_one(resource: Resource) -> None:
+def remove_one(resource: Resource) -> None:
+    """Never several at once: Engine 20.10 miscounts endpoints that leave together (moby#42119)."""
     api = engine().api
     with contextlib.suppress(docker.errors.NotFound):
         if resource.kind == "container":
