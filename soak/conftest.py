@@ -11,12 +11,14 @@ from slurmlab.paths import ROOT, project_cache
 sys.path.insert(0, str(ROOT / "tests" / "lab"))
 from driver import Driver
 
-SOURCES = ("playbooks", "plugins", "roles", "scenarios", "src", "verify")
+FOLDERS = "inventory playbooks plugins requirements roles scenarios soak src verify"
+FILES = "ansible.cfg docker-compose.yml lab.yml pyproject.toml tests/lab/driver.py"
+IS_DONE = pytest.StashKey[bool]()
 
 
 def ledger():
-    files = [path for name in SOURCES for path in (ROOT / name).rglob("*") if path.is_file()]
-    files += [ROOT / "lab.yml", ROOT / "docker-compose.yml"]
+    files = [it for name in FOLDERS.split() for it in (ROOT / name).rglob("*") if it.is_file()]
+    files += [ROOT / name for name in FILES.split()]
     content = b"".join(path.read_bytes() for path in sorted(files) if path.suffix != ".pyc")
     return project_cache() / f"soak-{hashlib.sha256(content).hexdigest()[:12]}"
 
@@ -27,7 +29,7 @@ LEDGER = ledger()
 def recorded():
     """What each test that has passed had to say, by its id."""
     lines = LEDGER.read_text().splitlines() if LEDGER.exists() else []
-    return dict(line.split("	") for line in lines)
+    return dict(line.split("\t") for line in lines)
 
 
 def pytest_configure():
@@ -35,8 +37,10 @@ def pytest_configure():
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
     passed = recorded()
+    config.stash[IS_DONE] = bool(items) and all(it.nodeid in passed for it in items)
     config.hook.pytest_deselected(items=[it for it in items if it.nodeid in passed])
     items[:] = [it for it in items if it.nodeid not in passed]
 
@@ -45,12 +49,12 @@ def pytest_runtest_logreport(report):
     if report.when == "call" and report.passed:
         LEDGER.parent.mkdir(exist_ok=True)
         with LEDGER.open("a") as file:
-            print(report.nodeid, " ".join(report.capstdout.split()), sep="	", file=file)
+            print(report.nodeid, " ".join(report.capstdout.split()), sep="\t", file=file)
 
 
 def pytest_sessionfinish(session, exitstatus):
-    is_whole = not (session.config.option.keyword or session.config.option.deselect)
-    if exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and is_whole and recorded():
+    is_done = session.config.stash.get(IS_DONE, False)
+    if exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and is_done:
         session.exitstatus = pytest.ExitCode.OK
 
 

@@ -26,20 +26,25 @@ def tally(lab):
 
 @pytest.fixture(scope="module")
 def short_seconds(tmp_path_factory):
+    lab = Driver(tmp_path_factory.mktemp("short") / "lab")
+    # The first run may have to build the image.
+    lab.play("lab", **SHORT)
     began = time.monotonic()
-    Driver(tmp_path_factory.mktemp("short") / "lab").play("lab", **SHORT)
+    lab.play("lab", **SHORT)
     return time.monotonic() - began
 
 
-def start_and_wait(lab, seconds):
-    """A run that is still going, after at most that long."""
-    while True:
+def interrupt_a_run(lab, number, seconds):
+    """Returns the moment. It is an earlier one if the run had got to its end by then."""
+    for moment in (seconds * share for share in (1, 0.85, 0.7, 0.5)):
         process = lab.start("lab", **SHORT)
         try:
-            assert process.wait(seconds) == 0
+            assert process.wait(moment) == 0
         except subprocess.TimeoutExpired:
-            return process, seconds
-        seconds *= 0.9
+            process.send_signal(number)
+            if process.wait(120):
+                return moment
+    pytest.fail(f"{number.name} ended no run")
 
 
 @pytest.mark.parametrize(("seed", "version"), list(enumerate(RUNS, 1)))
@@ -67,10 +72,9 @@ def test_no_check_fails_on_a_busy_host(lab, seed):
 
 @pytest.mark.parametrize("seed", range(20))
 def test_the_run_after_an_interrupted_one_works(lab, seed, short_seconds):
-    process, moment = start_and_wait(lab, random.Random(seed).uniform(0, short_seconds))
     number = signal.SIGKILL if seed % 2 else signal.SIGINT
-    process.send_signal(number)
-    print(f"{number.name} after {moment:.1f} of {short_seconds:.1f} s: status {process.wait(120)}")
+    moment = interrupt_a_run(lab, number, random.Random(seed).uniform(0, short_seconds))
+    print(f"{number.name} after {moment:.1f} of {short_seconds:.1f} s")
 
     lab.play("lab", **SHORT)
 
