@@ -6,6 +6,9 @@ import statistics
 import sys
 
 from groups import GROUPS
+from timing import NAME
+
+from slurmlab.lab import resources
 
 
 def main() -> int:
@@ -15,11 +18,12 @@ def main() -> int:
     options = parser.parse_args()
     if unknown := set(options.groups) - GROUPS.keys():
         parser.error(f"no such group: {', '.join(unknown)}")
-    print(f"{os.cpu_count()} cores, medians of {options.rounds}; the requeue is timed once")
+    if resources.is_a_lab(resources.owned(NAME)):
+        parser.error(f"a lab named {NAME} is there already. Remove it with down.yml first")
+    print(f"{os.cpu_count()} cores, medians of {options.rounds}; stock timers are timed once")
     missed = False
     for name in options.groups or GROUPS:
-        # Stock timers take minutes, and are the same each time.
-        rounds = [list(GROUPS[name]()) for _ in range(1 if name == "requeue" else options.rounds)]
+        rounds = [list(GROUPS[name]()) for _ in range(options.rounds)]
         for rows in zip(*rounds, strict=True):
             what, _, _, target = rows[0]
             measured = statistics.median(row[1] for row in rows)

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from timing import NAME, bare, lab_megabytes, one_check, peak_mebibytes, playbook, running, seconds
@@ -29,11 +29,19 @@ def start() -> Iterator[Row]:
         yield "pytest, beyond the check's own time", took - own, unit, "at most 1"
 
 
+def requeue_seconds(**variables: object) -> float:
+    with running(scenario="requeue-prolog", **variables):
+        return one_check(RETRY)[1]
+
+
+@cache
+def stock_requeue_seconds() -> float:
+    """It takes minutes, and they are the same each time."""
+    return requeue_seconds(slurm_conf=STOCK_TIMERS)
+
+
 def requeue() -> Iterator[Row]:
-    with running(scenario="requeue-prolog"):
-        _, quick = one_check(RETRY)
-        playbook("scenario", scenario="requeue-prolog", slurm_conf=STOCK_TIMERS)
-        yield "a requeue with stock timers", one_check(RETRY)[1], quick, "at least 10"
+    yield "a requeue with stock timers", stock_requeue_seconds(), requeue_seconds(), "at least 10"
 
 
 def suite() -> Iterator[Row]:
