@@ -1,6 +1,9 @@
 """What runs leave on the disk to be used again, and which of it is no longer worth keeping."""
 
+import os
 import re
+import shutil
+import tempfile
 import time
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
@@ -8,7 +11,7 @@ from typing import Any
 
 from slurmlab.images.build import label_of
 from slurmlab.lab.engine import engine
-from slurmlab.paths import user_cache
+from slurmlab.paths import SCRATCH_PREFIX, user_cache
 from slurmlab.processes import Say
 
 OUR_TAG = re.compile(r"slurmlab(-base|-client)?:.+-[0-9a-f]{12}")
@@ -33,7 +36,21 @@ def old_images(
 
 def old_state() -> list[Path]:
     files = (path for name in STATE_FOLDERS for path in (user_cache() / name).glob("*"))
-    return [it for it in files if time.time() - it.stat().st_mtime > STALE_SECONDS]
+    return list(filter(_is_stale, files))
+
+
+def old_scratch() -> list[Path]:
+    """Other users keep theirs in the same place."""
+    found = Path(tempfile.gettempdir()).glob(SCRATCH_PREFIX + "?" * 8)
+    folders = (it for it in found if not it.is_symlink() and it.is_dir())
+    return [it for it in folders if _is_stale(it) and it.stat().st_uid == os.getuid()]
+
+
+def _is_stale(path: Path) -> bool:
+    try:
+        return time.time() - path.stat().st_mtime > STALE_SECONDS
+    except FileNotFoundError:
+        return False
 
 
 def clean(removes: bool, keeps_newest: bool, say: Say) -> None:
@@ -44,7 +61,13 @@ def clean(removes: bool, keeps_newest: bool, say: Say) -> None:
         say(tag)
         if removes:
             api.remove_image(tag)
+    folders = old_scratch()
+    for folder in folders:
+        say(str(folder))
+        if removes:
+            shutil.rmtree(folder)
     for file in files if removes else ():
         file.unlink(missing_ok=True)
-    found = f"{len(tags)} images, and {len(files)} small files in {user_cache()}"
+    found = f"{len(tags)} images, {len(folders)} scratch folders"
+    found += f" and {len(files)} small files in {user_cache()}"
     say(f"Removed {found}." if removes else f"With --remove, {found} would go.")

@@ -10,7 +10,7 @@ from slurmlab.images.build import lab_image, slurm_version
 from slurmlab.images.sources import Source
 from slurmlab.inputs.variables import Variables
 from slurmlab.lab import locks
-from slurmlab.lab.claims import Claim, helper_name
+from slurmlab.lab.claims import Claim, helper_name, subject_of
 from slurmlab.lab.engine import NoEngine, engine, room_for_labs
 from slurmlab.processes import PROGRESS, Say
 from slurmlab.releases import Release
@@ -32,7 +32,7 @@ class MatrixRun:
 
     def begin(self) -> None:
         """From here on, no earlier run's result can be taken for this one's."""
-        locks.acquire(f"The lab {self._variables.name}", self._pid)
+        locks.acquire(subject_of(self._variables.name), self._pid)
         # A bad lab_slurm or a missing engine is named by the next stage.
         with contextlib.suppress(InputError, NoEngine):
             for label in self._variables.slurms:

@@ -1,12 +1,14 @@
 """Where the playbooks and the cache are, in a checkout and in an installed package."""
 
 import os
+import tempfile
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parent
 DATA = PACKAGE / "data"
 INSTALLED = (PACKAGE / "share").is_dir()
 ROOT = PACKAGE / "share" if INSTALLED else PACKAGE.parent.parent
+SCRATCH_PREFIX = "slurmlab-scratch-"
 
 
 def user_cache() -> Path:
@@ -21,3 +23,8 @@ def project_cache() -> Path:
 def access_folder(lab: str) -> Path:
     """A running lab's SSH key and commands. They go when the lab does."""
     return project_cache() / "access" / lab
+
+
+def scratch_folder() -> tempfile.TemporaryDirectory[str]:
+    """Named so that `slurmlab clean` knows one that a killed run has left."""
+    return tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX)

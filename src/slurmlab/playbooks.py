@@ -2,12 +2,11 @@
 
 import json
 import os
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
 from slurmlab.errors import LabError
-from slurmlab.paths import ROOT
+from slurmlab.paths import ROOT, scratch_folder
 from slurmlab.processes import Say, python_module, stream
 
 ANSIBLE_PLAYBOOK = python_module("ansible.cli.playbook")
@@ -31,7 +30,7 @@ def play(playbook: str, variables: Mapping[str, object], on_line: Say | None = N
         if on_line:
             on_line(line)
 
-    with tempfile.TemporaryDirectory(prefix="slurmlab-") as scratch:
+    with scratch_folder() as scratch:
         variables_file, error_file = Path(scratch, "variables.json"), Path(scratch, "error")
         variables_file.write_text(json.dumps(_untemplated(variables)), encoding="utf-8")
         argv = [*ANSIBLE_PLAYBOOK, str(path_of(playbook)), "-e", f"@{variables_file}"]

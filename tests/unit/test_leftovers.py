@@ -1,4 +1,8 @@
-from slurmlab.leftovers import old_images
+import os
+import tempfile
+
+from slurmlab.leftovers import old_images, old_scratch
+from slurmlab.paths import scratch_folder
 
 
 def test_only_our_old_and_unused_images_go():
@@ -14,3 +18,16 @@ def test_only_our_old_and_unused_images_go():
 
     assert old_images(images, {tags[3]}, keeps_newest=True) == [tags[0]]
     assert old_images(images, {tags[3]}, keeps_newest=False) == [tags[5], tags[4], tags[0]]
+
+
+def test_only_scratch_folders_that_no_run_can_need_go(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    theirs, link = tmp_path / "slurmlab-checkout", tmp_path / "slurmlab-scratch-linklink"
+    theirs.mkdir()
+    link.symlink_to(theirs)
+
+    with scratch_folder() as old, scratch_folder():
+        for folder in (old, theirs):
+            os.utime(folder, (0, 0))
+
+        assert list(map(str, old_scratch())) == [old]

@@ -4,7 +4,6 @@ import itertools
 import json
 import os
 import re
-import tempfile
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -15,6 +14,7 @@ from slurmlab.inputs.variables import Variables
 from slurmlab.lab import locks
 from slurmlab.lab.claims import helper_name, subject_of
 from slurmlab.lab.engine import room_for_labs
+from slurmlab.paths import scratch_folder
 from slurmlab.processes import PROGRESS, Say, python_module, stream
 from slurmlab.results.folder import UNFINISHED, ReportFolder
 from slurmlab.results.model import Result
@@ -60,7 +60,7 @@ def _share_out(variables: Variables, say: Say, pass_fds: Sequence[int]) -> list[
         say(re.sub(r"\[ *\d+/(\d+)\]$", lambda it: f"[{next(done):{len(it[1])}}/{it[1]}]", line))
 
     with (
-        tempfile.TemporaryDirectory(prefix="slurmlab-") as scratch,
+        scratch_folder() as scratch,
         ThreadPoolExecutor(count) as pool,
     ):
         parts = [_part(variables, number, Path(scratch)) for number in range(1, count + 1)]

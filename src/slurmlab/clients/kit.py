@@ -14,7 +14,7 @@ from slurmlab.errors import Refused
 from slurmlab.images.build import lab_image, slurm_version
 from slurmlab.inputs.variables import Variables
 from slurmlab.lab import locks
-from slurmlab.lab.claims import Claim
+from slurmlab.lab.claims import Claim, subject_of
 from slurmlab.lab.cluster import Lab
 from slurmlab.lab.engine import engine
 from slurmlab.processes import Say
@@ -38,7 +38,7 @@ class Kit:
         self._asks_slurm = True
 
     def run(self) -> None:
-        locks.acquire(f"The lab {self._variables.name}", self._pid)
+        locks.acquire(subject_of(self._variables.name), self._pid)
         try:
             self._install()
         except PythonDoesNotFit as error:

@@ -4,7 +4,6 @@ import contextlib
 import itertools
 import queue
 import shutil
-import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -25,7 +24,7 @@ from slurmlab.inputs import shapes, textyaml
 from slurmlab.inputs.variables import Variables
 from slurmlab.lab.claims import Claim, helper_name
 from slurmlab.lab.cluster import Lab
-from slurmlab.paths import ROOT
+from slurmlab.paths import ROOT, scratch_folder
 from slurmlab.playbooks import play
 from slurmlab.scenarios.scenario import DESCRIPTION_FILE
 
@@ -78,7 +77,7 @@ class Venue:
             description["partitions"][f"{kind}-n{lane}"] = description["partitions"][kind] | own
         passed_on = ("lab_slurm", "lab_base", "lab_client")
         variables = {key: it for key, it in self._variables.given.items() if key in passed_on}
-        with tempfile.TemporaryDirectory(prefix="slurmlab-") as scratch:
+        with scratch_folder() as scratch:
             folder = Path(shutil.copytree(CLUSTER, Path(scratch, self._ground.name)))
             (folder / DESCRIPTION_FILE).write_text(yaml.safe_dump(description), encoding="utf-8")
             variables |= {

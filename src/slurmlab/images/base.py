@@ -1,12 +1,12 @@
 """The base image: bootstrapped as root on Debian, pulled everywhere else."""
 
-import tempfile
 from pathlib import Path
 
 from slurmlab.errors import LabError
 from slurmlab.images import apt, store
 from slurmlab.images.sources import Source
 from slurmlab.lab.engine import architecture
+from slurmlab.paths import scratch_folder
 from slurmlab.processes import Say, run_long
 
 
@@ -38,7 +38,7 @@ def _bootstrapped(source: Source, say: Say) -> str:
 
     def bootstrap() -> None:
         # Through a file: from a pipe, a failed mmdebstrap would still import an empty image.
-        with tempfile.TemporaryDirectory(prefix="slurmlab-") as scratch:
+        with scratch_folder() as scratch:
             root = str(Path(scratch, "root.tar"))
             try:
                 _mmdebstrap(source.suite, root, mirror, options, say)

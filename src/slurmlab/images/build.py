@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from slurmlab.images.base import base_image, pulled
 from slurmlab.images.context import BuildContext
 from slurmlab.images.sources import Source
 from slurmlab.lab.engine import architecture, engine
-from slurmlab.paths import user_cache
+from slurmlab.paths import scratch_folder, user_cache
 from slurmlab.processes import Say, run_long
 from slurmlab.releases import Release
 
@@ -46,7 +45,7 @@ class Recipe:
 
     def build(self, say: Say) -> None:
         arguments = self._arguments | {"BASE": self.base}
-        with tempfile.TemporaryDirectory(prefix="slurmlab-") as folder:
+        with scratch_folder() as folder:
             self._context.copy_to(Path(folder))
             argv = [
                 *("docker", "build", "--force-rm", "--tag", self.tag),
