@@ -1,7 +1,8 @@
 """The kinds of trouble. Which one is raised decides a check's outcome."""
 
+import contextlib
 import difflib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 
 
 class LabError(Exception):
@@ -32,3 +33,15 @@ def nearest_name(name: str, known: Iterable[str]) -> str | None:
     spellings = {candidate.lower(): candidate for candidate in known}
     matches = difflib.get_close_matches(name.lower(), spellings, n=1, cutoff=0.7)
     return spellings[matches[0]] if matches else None
+
+
+@contextlib.contextmanager
+def blaming_typos(what: str, names: Iterable[str], known: Collection[str]) -> Iterator[None]:
+    """Only once a wait has failed, since a later Slurm may have names that are not known here."""
+    try:
+        yield
+    except Contradiction:
+        for name in names:
+            if name not in known:
+                raise InputError(unknown(what, name, known)) from None
+        raise

@@ -33,6 +33,27 @@ def test_each_kind_of_trouble_gets_its_outcome(lab):
         assert (evidence / name).read_text()
 
 
+def test_a_slip_in_a_check_is_named_and_is_neither_a_pass_nor_a_failure(lab):
+    lab.play("up", nodes=3)
+
+    lab.pytest(CHECKS / "mistakes.py")
+
+    messages = {
+        "test_forgets_the_scenario_with_the_hook": "lab-hook never ran as the Prolog",
+        "test_misspells_an_option_to_be_refused": "unrecognized option '--partiton=main'",
+        "test_gives_a_bad_value_to_be_refused": "Invalid --time specification",
+        "test_misspells_an_option": "unrecognized option '--partiton=main'",
+        "test_misspells_a_job_state": "Did you mean COMPLETED?",
+        "test_misspells_a_task_state": "Did you mean COMPLETED?",
+        "test_misspells_a_node_state": "Did you mean IDLE?",
+    }
+    reasons = lab.checks("inconclusive")
+    assert reasons.keys() == messages.keys()
+    assert all(messages[name] in reasons[name] for name in messages), reasons
+    assert len(lab.checks("passed")) == 2
+    assert all("--lab-nodes=3" in it["rerun"] for it in lab.result()["checks"])
+
+
 def test_a_run_that_checks_nothing_has_not_passed(lab):
     done = lab.pytest("verify", "--lab-scenarios=lua-switch", "--lab-slurm=26.05")
 

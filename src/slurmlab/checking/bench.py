@@ -41,6 +41,7 @@ class Bench:
         # Hosts and daemons that a fault has taken down.
         self._excused: set[str] = set()
         self._observed: Observed = {}
+        self._hooks: list[Hook] = []
         log = ControllerLog(lab.shell("ctl"))
         self.watch = Watch(Commands(self._root), self.require_health, log.requeued_victims)
         if place:
@@ -70,7 +71,8 @@ class Bench:
         return Gate(self._root, self.watch.history, self._folder)
 
     def hook(self, key: str) -> Hook:
-        return Hook(key, self._root, self.watch)
+        self._hooks.append(Hook(key, self._root, self.watch))
+        return self._hooks[-1]
 
     def faults(self) -> Faults:
         return (ImpatientFaults if self._place else Faults)(
@@ -103,6 +105,10 @@ class Bench:
             for job_id, folder in self.watch.folders.items()
         }
         return observed_jobs(self.watch, outputs) | self._observed
+
+    def confirm_pass(self) -> None:
+        for hook in self._hooks:
+            hook.require_orders_taken()
 
     def require_health(self) -> None:
         found = daemons.casualties(self.lab, self._nodes, self._excused)

@@ -7,7 +7,7 @@ that has slurmlab installed.
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from typing import TYPE_CHECKING
 
 import pytest
@@ -43,6 +43,13 @@ def session_of(config: pytest.Config) -> LabSession | SiteSession:
         config.stash[SESSION] = kind(variables_of(config))
         config.add_cleanup(config.stash[SESSION].close)
     return config.stash[SESSION]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None]:
+    yield
+    if BENCH in item.stash:
+        item.stash[BENCH].confirm_pass()
 
 
 @pytest.fixture

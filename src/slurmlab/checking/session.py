@@ -15,7 +15,7 @@ from slurmlab.checking.selection import folder_of
 from slurmlab.checking.switcher import Switcher
 from slurmlab.errors import InputError, LabError
 from slurmlab.images.build import Recipe
-from slurmlab.inputs.variables import Variables
+from slurmlab.inputs.variables import DEFAULT_NODES, Variables
 from slurmlab.lab import doctor, mounts
 from slurmlab.lab.claims import Claim
 from slurmlab.lab.cluster import Lab
@@ -44,6 +44,7 @@ class LabSession:
         self._trouble: LabError | None = None
         self._switcher = Switcher(self.lab, variables)
         self._mounts = variables.mounts
+        self._chosen_earlier: dict[str, object] = {}
 
     def claim(self) -> Claim:
         if not self._claim:
@@ -90,6 +91,8 @@ class LabSession:
         if manifest and "lab_slurm_conf" not in self.variables.given:
             # Whoever started the lab with settings of their own wants those judged.
             self._switcher.overlay = manifest.overlay
+        if manifest and manifest.lab_nodes != DEFAULT_NODES:
+            self._chosen_earlier["lab_nodes"] = manifest.lab_nodes
         self.version = self.lab.version
         self.image = {"tag": image, "digest": self.lab.member("ctl").image_id}
 
@@ -114,9 +117,8 @@ class LabSession:
             result.twin = twin.for_a_result()
 
     def rerun(self, item: pytest.Item) -> str:
-        return rerun_command(
-            item, self.variables, self._switcher.overlay, self.image.get("tag", "")
-        )
+        variables = Variables({**self._chosen_earlier, **self.variables.given})
+        return rerun_command(item, variables, self._switcher.overlay, self.image.get("tag", ""))
 
     @property
     def release(self) -> Release:

@@ -20,7 +20,6 @@ from slurmlab.errors import Contradiction, LabError, Refused
 from slurmlab.results.folder import ReportFolder
 from slurmlab.results.model import NOT_RUN, Check, Outcome, Result
 from slurmlab.results.summary import summarise
-from slurmlab.sites.bench import SiteBench
 from slurmlab.sites.session import SiteSession
 
 # Of a check's set-up, body and clean-up, the worst counts.
@@ -108,8 +107,6 @@ class Verdict:
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None]:
         try:
             yield
-            if isinstance(bench := item.stash.get(BENCH, None), SiteBench):
-                bench.require_no_harm()
         except (KeyboardInterrupt, SystemExit):
             del item.stash[BENCH]
             raise

@@ -86,7 +86,7 @@ class SiteBench:
             if self._portable.over != "contests" and self._was_preempted(record):
                 raise LabError(f"job {record.id} was preempted by someone else's")
 
-    def require_no_harm(self) -> None:
+    def confirm_pass(self) -> None:
         """A failing Epilog drains its node, and leaves the job COMPLETED."""
         used = {node for record in self._records() for node in record.nodes} & self.visit.in_service
         if used and self._target and self._portable.over != "sweeps":

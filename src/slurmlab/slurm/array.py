@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 from ClusterShell.RangeSet import RangeSet
 
+from slurmlab.errors import blaming_typos
 from slurmlab.poller import ArrayPoller, ArrayStatus, Reply
 from slurmlab.poller.queries import Queries, QueryFailed
 from slurmlab.poller.rows import States, task_ids
+from slurmlab.poller.status import COUNTS_AS
 from slurmlab.slurm.commands import TIMED_OUT, Unanswered
 from slurmlab.slurm.job import Submission
 from slurmlab.slurm.records import FINAL_STATES, JobRecord
@@ -99,7 +101,7 @@ class Array(Submission):
 
         `array.wait_for_tasks(COMPLETED=[0], RUNNING=[1, 2], PENDING=range(3, 8))`
         """
-        wanted: States = {task: state for state, ids in tasks.items() for task in ids}
+        wanted: States = {task: state.upper() for state, ids in tasks.items() for task in ids}
         dissent = ""
 
         def agreed() -> bool:
@@ -112,7 +114,8 @@ class Array(Submission):
             return not dissent
 
         missed = f"{self} did not come to {describe(wanted)}"
-        self.watch.until(missed, agreed, timeout, lambda: dissent)
+        with blaming_typos("job state", wanted.values(), COUNTS_AS):
+            self.watch.until(missed, agreed, timeout, lambda: dissent)
         self.watch.milestones[self.id].append(describe(wanted))
 
     def _require_possible(self, wanted: States) -> None:

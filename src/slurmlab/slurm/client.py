@@ -6,16 +6,21 @@ import shlex
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
-from slurmlab.errors import Contradiction
+from slurmlab.errors import Contradiction, InputError, blaming_typos
 from slurmlab.slurm.array import JOURNALLED, Array
 from slurmlab.slurm.commands import Commands, accepted, option_words, require_answer
 from slurmlab.slurm.job import Job, Submission
-from slurmlab.slurm.records import NodeRecord, Run
+from slurmlab.slurm.records import NODE_FLAGS, NodeRecord, Run
 from slurmlab.slurm.watch import WAIT_SECONDS, Watch
 from slurmlab.transport import Completed, Shell
 
 T = TypeVar("T")
 S = TypeVar("S", bound=Submission)
+# How sbatch says that it can't read its options. No rule of the cluster has then seen the job.
+MISUSE = re.compile(
+    r'Try "sbatch --help"|error: (Invalid --[\w-]+ (specification|argument)|Invalid numeric value'
+    r"|Invalid directive found|.* is not a valid node count)"
+)
 
 
 class Slurm(Commands):
@@ -51,7 +56,7 @@ class Slurm(Commands):
         return done.stderr
 
     def dry_run(self, **options: object) -> Completed:
-        return self.test_only(option_words(self.options | options))
+        return _require_legible(self.test_only(option_words(self.options | options)))
 
     def _submit(self, kind: type[S], script: str, label: str, options: Mapping[str, object]) -> S:
         done, folder = self._sbatch(script, label, options)
@@ -81,7 +86,7 @@ class Slurm(Commands):
             f"{script}\n".encode(),
         )
         words = option_words({**self.options, **options})
-        done = self._run_sbatch(folder, words, "\n".join(wrapper).encode())
+        done = _require_legible(self._run_sbatch(folder, words, "\n".join(wrapper).encode()))
         if done.ok:
             job_id = job_id_in(done.stdout)
             self.watch.labels[job_id], self.watch.folders[job_id] = label, folder
@@ -103,12 +108,14 @@ class Slurm(Commands):
 
     def wait_for_node(self, name: str, flag: str, timeout: float = WAIT_SECONDS) -> NodeRecord:
         """`flag` is a part of the node's state, such as DRAIN, DOWN or IDLE."""
+        flag = flag.upper()
 
         def condition() -> NodeRecord | None:
             node = self.node(name)
             return node if (node.idle if flag == "IDLE" else flag in node.flags) else None
 
-        return self.watch.until(f"node {name} did not become {flag}", condition, timeout)
+        with blaming_typos("node state", [flag], NODE_FLAGS.split()):
+            return self.watch.until(f"node {name} did not become {flag}", condition, timeout)
 
     def resume(self, node: str) -> None:
         """Needs an admin."""
@@ -143,6 +150,12 @@ class Slurm(Commands):
     ) -> T:
         """Waits for anything else. `goal` completes "it did not happen that ..."."""
         return self.watch.until(f"it did not happen that {goal}", condition, timeout)
+
+
+def _require_legible(done: Completed) -> Completed:
+    if not done.ok and MISUSE.search(done.stderr):
+        raise InputError(f"sbatch can't read the job's options: {done.stderr.strip()}")
+    return done
 
 
 def job_id_in(parsable: str) -> int:

@@ -4,7 +4,8 @@ import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from slurmlab.errors import Contradiction, InputError
+from slurmlab.errors import Contradiction, InputError, blaming_typos
+from slurmlab.poller.status import COUNTS_AS
 from slurmlab.polling import Deadline
 from slurmlab.slurm.commands import Commands
 from slurmlab.slurm.records import Attempt, JobRecord, Run, host_names
@@ -75,6 +76,7 @@ class Job(Submission):
         timeout: float = WAIT_SECONDS,
     ) -> JobRecord:
         """Returns the record in which one of the states, and all else asked for, held at once."""
+        states = tuple(map(str.upper, states))
         goal = " or ".join(states)
         goal += f" with Restarts={restarts}" if restarts is not None else ""
         goal += f" for the reason {reason}" if reason else ""
@@ -88,7 +90,8 @@ class Job(Submission):
                 raise Impossible("it has started")
             return record.state in states and matches
 
-        record = self.wait_until(f"reach {goal}", reached, timeout)
+        with blaming_typos("job state", states, COUNTS_AS):
+            record = self.wait_until(f"reach {goal}", reached, timeout)
         self.watch.milestones[self.id].append(record.state + (f" ({reason})" if reason else ""))
         return record
 
