@@ -54,6 +54,27 @@ def test_a_slip_in_a_check_is_named_and_is_neither_a_pass_nor_a_failure(lab):
     assert all("--lab-nodes=3" in it["rerun"] for it in lab.result()["checks"])
 
 
+def test_a_sites_rule_may_refuse_in_the_words_of_sbatch(lab):
+    rule = """function slurm_job_submit(job)
+      if job.comment then slurm.log_user("Invalid --comment specification") return slurm.ERROR end
+      return slurm.SUCCESS
+    end
+    function slurm_job_modify() return slurm.SUCCESS end"""
+    check = """import pytest
+@pytest.mark.scenario("./mine")
+def test_rule(slurm):
+    assert "Invalid --comment" in slurm.refusal(comment="x")
+    assert "Invalid --comment" in slurm.dry_run(comment="x").stderr
+"""
+    files = {"scenario.yml": "slurm_conf: {JobSubmitPlugins: lua}", "job_submit.lua": rule}
+    lab.scenario("mine", files)
+    (lab.folder / "test_rule.py").write_text(check)
+
+    lab.play("lab", checks=lab.folder / "test_rule.py")
+
+    assert list(lab.checks("passed")) == ["test_rule"]
+
+
 def test_a_run_that_checks_nothing_has_not_passed(lab):
     done = lab.pytest("verify", "--lab-scenarios=lua-switch", "--lab-slurm=26.05")
 

@@ -21,6 +21,8 @@ MISUSE = re.compile(
     r'Try "sbatch --help"|error: (Invalid --[\w-]+ (specification|argument)|Invalid numeric value'
     r"|Invalid directive found|.* is not a valid node count)"
 )
+# A site's own rule may refuse in the same words, and then one of these follows.
+RULING = re.compile(r"Batch job submission failed|allocation failure|cli_filter")
 
 
 class Slurm(Commands):
@@ -153,7 +155,7 @@ class Slurm(Commands):
 
 
 def _require_legible(done: Completed) -> Completed:
-    if not done.ok and MISUSE.search(done.stderr):
+    if not done.ok and MISUSE.search(done.stderr) and not RULING.search(done.stderr):
         raise InputError(f"sbatch can't read the job's options: {done.stderr.strip()}")
     return done
 
