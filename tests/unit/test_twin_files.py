@@ -11,10 +11,11 @@ from hypothesis import strategies as st
 from slurmlab.errors import InputError
 from slurmlab.inputs.variables import Variables
 from slurmlab.paths import ROOT
+from slurmlab.releases import Release
 from slurmlab.scenarios.settings import escape
 from slurmlab.slurm.ranges import expand, fold
 from slurmlab.twins.conffile import logical_lines, settings_in
-from slurmlab.twins.draft import make_draft
+from slurmlab.twins.draft import make_draft, without_unsafe_stubs
 from slurmlab.twins.dumps import read_dump, read_qos
 
 RIDGE = ROOT / "tests/sites/ridge"
@@ -227,3 +228,17 @@ def test_what_is_lost_leaves_a_gap(tmp_path, text, topic):
 
     assert list(draft.record.gaps) == [topic]
     assert "hunter2" not in repr(draft.description())
+
+
+@pytest.mark.parametrize(
+    ("release", "programs", "how"),
+    [("20.11", "", "dropped"), ("20.11", "after.sh", "copied"), ("22.05", "", "stubbed")],
+)
+def test_a_stub_that_would_race_with_a_requeue_is_left_out(tmp_path, release, programs, how):
+    (tmp_path / "after.sh").write_text("#!/bin/sh\n")
+    draft = draft_of(tmp_path, f"{LEAST}epilogslurmctld=/srv/after.sh\n", programs=programs)
+
+    twin = without_unsafe_stubs(draft, Release.parse(release))
+
+    assert [it.how for it in twin.record.changes if it.what == "EpilogSlurmctld"] == [how]
+    assert ("EpilogSlurmctld" in twin.description()["slurm_conf"]) == (how != "dropped")

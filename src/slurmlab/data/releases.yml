@@ -32,3 +32,11 @@ slurm_conf:
   "25.11":
     AuthInfo: [cred_expire=20]
     SchedulerParameters: [requeue_delay=0]
+
+# Programs that a twin must not stub, since chance would then decide its checks, and why.
+unsafe_stubs:
+  "20.11":
+    EpilogSlurmctld: >-
+      if it ends after the nodes have cleaned up, this Slurm loses a requeued job's first attempt
+      from accounting
+  "22.05": {}

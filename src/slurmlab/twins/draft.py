@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from slurmlab.inputs.variables import Variables
+from slurmlab.releases import Release, release_data
 from slurmlab.scenarios.settings import options_of
 from slurmlab.slurm.values import meaning
 from slurmlab.twins import database, hardware, jobs, shrink
@@ -168,3 +169,14 @@ def without(draft: Draft, culprit: Setting, option: str = "") -> Draft:
         return replace(setting, value=",".join(others)) if others else None
 
     return draft.changed(change)
+
+
+def without_unsafe_stubs(draft: Draft, release: Release) -> Draft:
+    """A program that the user handed over stays, since its timing is the site's own."""
+    reasons, programs = release.pick(release_data()["unsafe_stubs"]), dict(draft.programs)
+    for number, change in enumerate(draft.record.changes):
+        if change.how == "stubbed" and change.what in reasons:
+            del programs[change.what]
+            dropped = replace(change, how="dropped", reason=reasons[change.what])
+            draft.record.changes[number] = dropped
+    return replace(draft, programs=programs)

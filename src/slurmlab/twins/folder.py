@@ -15,7 +15,7 @@ from slurmlab.inputs.variables import Variables
 from slurmlab.releases import Release
 from slurmlab.scenarios.plan import LUA_KEYS
 from slurmlab.scenarios.scenario import DESCRIPTION_FILE
-from slurmlab.twins.draft import Draft, make_draft
+from slurmlab.twins.draft import Draft, make_draft, without_unsafe_stubs
 from slurmlab.twins.record import RECORD_FILE, Record
 from slurmlab.twins.rehearsal import rehearse
 from slurmlab.twins.sandbox import Sandbox
@@ -31,8 +31,9 @@ def make_twin(variables: Variables, image: str) -> tuple[Record, bool]:
         return earlier, False
     record = draft.record
     record.slurm, record.made_from = slurm_version(image), made_from
-    with Sandbox(variables.name, image, Release.parse(record.slurm)) as sandbox:
-        _write(folder, rehearse(draft, sandbox))
+    release = Release.parse(record.slurm)
+    with Sandbox(variables.name, image, release) as sandbox:
+        _write(folder, rehearse(without_unsafe_stubs(draft, release), sandbox))
     return record, True
 
 
