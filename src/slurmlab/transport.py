@@ -37,6 +37,10 @@ class Completed:
         return (self.stdout + self.stderr).strip()
 
 
+class ConnectionLost(LabError):
+    """The shell on the host has gone, in the middle of a command or before it."""
+
+
 class Shell:
     """`opener` is any command that gives a POSIX shell on its standard input and output."""
 
@@ -130,7 +134,9 @@ class Shell:
                         selector.unregister(key.fileobj)
         stdout, stderr = map(bytes, received.values())
         if mark not in stdout or mark not in stderr:
-            raise LabError(f"lost the connection to {self.host}. {_text(stderr)[-500:]}".strip())
+            raise ConnectionLost(
+                f"lost the connection to {self.host}. {_text(stderr)[-500:]}".strip()
+            )
         return stdout, stderr
 
 

@@ -8,7 +8,7 @@ from slurmlab.errors import LabError
 from slurmlab.lab.cluster import FIXED_HOSTS, Lab
 from slurmlab.lab.engine import engine
 from slurmlab.polling import Deadline
-from slurmlab.transport import Shell
+from slurmlab.transport import ConnectionLost, Shell
 
 LOG_DIR = "/var/log/slurm"
 BY_ROLE = {
@@ -76,7 +76,12 @@ def casualties(lab: Lab, nodes: Iterable[str], excused: Iterable[str] = ()) -> l
         return found
 
     def look(shell: Shell) -> list[Casualty]:
-        return dead_on(shell, [it for it in BY_ROLE[members[shell.host].role] if it not in excused])
+        wanted = [it for it in BY_ROLE[members[shell.host].role] if it not in excused]
+        try:
+            return dead_on(shell, wanted)
+        except ConnectionLost as error:
+            # The engine lists a killed container as running for a moment longer.
+            return [Casualty(f"the container of {shell.host} does not answer: {error}")]
 
     return [casualty for on_host in lab.on_each(hosts, look) for casualty in on_host]
 
