@@ -18,6 +18,8 @@ OUR_TAG = re.compile(r"slurmlab(-base|-client)?:.+-[0-9a-f]{12}")
 STATE_FOLDERS = ("locks", "misfits", "versions")
 # No run lasts this long, so no living one still needs such a file.
 STALE_SECONDS = 7 * 86400
+# A build that is under way has added a layer since then, or has a container on its last one.
+BUILD_STEP_SECONDS = 3600
 
 
 def old_images(
@@ -32,6 +34,13 @@ def old_images(
                 tags.append(tag)
             kinds.add(kind)
     return tags
+
+
+def failed_builds(in_use: Collection[str], older_than: float = BUILD_STEP_SECONDS) -> list[str]:
+    """The ids of their last layers, which have no tag."""
+    found = engine().api.images(filters={"dangling": True, "label": "slurmlab.built=partly"})
+    old = (it["Id"] for it in found if time.time() - it["Created"] > older_than)
+    return [it for it in old if it not in in_use]
 
 
 def old_state() -> list[Path]:
@@ -56,7 +65,8 @@ def _is_stale(path: Path) -> bool:
 def clean(removes: bool, keeps_newest: bool, say: Say) -> None:
     api = engine().api
     in_use = {it["ImageID"] for it in api.containers(all=True)}
-    tags, files = old_images(api.images(), in_use, keeps_newest), old_state()
+    tags = [*failed_builds(in_use), *old_images(api.images(), in_use, keeps_newest)]
+    files = old_state()
     for tag in tags:
         say(tag)
         if removes:

@@ -5,6 +5,7 @@ import json
 import pytest
 from driver import BIN, CHECKS, run
 
+from slurmlab.leftovers import failed_builds
 from slurmlab.scenarios import catalog
 
 NO_REQUEUE = "test_prolog_failure_ends_a_job_that_may_not_requeue"
@@ -62,6 +63,7 @@ def test_the_matrix_finds_what_differs_in_spite_of_a_version_that_does_not_build
     verdicts = [lab.result(label)["verdict"] for label in ("debs-debs", "20.11", "26.05")]
     assert verdicts == ["inconclusive", "passed", "passed"]
     assert "dpkg-deb: error" in lab.result("debs-debs")["stopped"]
+    assert failed_builds(in_use=(), older_than=0)
     found = differences(lab)
     json_option = found["test_json_output[squeue]", "squeue --json"]
     assert json_option == {"20.11": "is not an option", "26.05": "works"}

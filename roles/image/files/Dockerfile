@@ -2,6 +2,8 @@
 ARG BASE
 FROM ${BASE}
 USER root
+# So that `slurmlab clean` knows the layers of a build that failed.
+LABEL slurmlab.built=partly
 
 # Where the base's suite is, once its mirror has dropped it.
 ARG ARCHIVE
@@ -23,3 +25,4 @@ COPY bin/ /usr/local/bin/
 RUN chmod 755 /usr/local/bin/lab-*
 
 ENV SLURM_CONF=/etc/slurm/slurm.conf LANG=C.UTF-8
+LABEL slurmlab.built=whole
