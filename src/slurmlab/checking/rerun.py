@@ -8,7 +8,7 @@ import pytest
 
 from slurmlab.images.build import label_of
 from slurmlab.images.sources import known_versions
-from slurmlab.inputs.variables import Variables
+from slurmlab.inputs.variables import DEFAULT_NODES, Variables
 from slurmlab.paths import INSTALLED, ROOT
 from slurmlab.scenarios.settings import Layer
 
@@ -20,16 +20,20 @@ def check_id(item: pytest.Item) -> str:
     return f"{path.as_posix()}::{item.nodeid.partition('::')[2]}"
 
 
-def rerun_command(item: pytest.Item, variables: Variables, overlay: Layer, image: str) -> str:
+def rerun_command(
+    item: pytest.Item, variables: Variables, overlay: Layer, image: str, nodes: int
+) -> str:
     target = check_id(item)
     if INSTALLED and item.path.is_relative_to(ROOT):
         target = f"{ROOT}/{target}"
-    given = _same_cluster(variables, overlay, image)
+    given = _same_cluster(variables, overlay, image, nodes)
     options = [f"--{name.replace('_', '-')}={value}" for name, value in given.items()]
     return shlex.join(["pytest", target, *options])
 
 
-def _same_cluster(variables: Variables, overlay: Layer, image: str) -> dict[str, object]:
+def _same_cluster(
+    variables: Variables, overlay: Layer, image: str, nodes: int
+) -> dict[str, object]:
     """What gives this cluster again, also where it was up.yml that chose it."""
     given = dict(variables.given)
     given.pop("lab_keep", None)
@@ -39,5 +43,7 @@ def _same_cluster(variables: Variables, overlay: Layer, image: str) -> dict[str,
         given["lab_slurm_conf"] = json.dumps(overlay, ensure_ascii=False)
     if (label := label_of(image)) in known_versions()[:-1]:
         given.setdefault("lab_slurm", label)
+    if nodes != DEFAULT_NODES:
+        given.setdefault("lab_nodes", nodes)
     # Its results go elsewhere, so that this run's evidence stays.
     return given | {"lab_name": variables.name, "lab_report_dir": "reports/rerun"}

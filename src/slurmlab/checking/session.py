@@ -44,7 +44,7 @@ class LabSession:
         self._trouble: LabError | None = None
         self._switcher = Switcher(self.lab, variables)
         self._mounts = variables.mounts
-        self._chosen_earlier: dict[str, object] = {}
+        self._nodes = DEFAULT_NODES
 
     def claim(self) -> Claim:
         if not self._claim:
@@ -91,8 +91,8 @@ class LabSession:
         if manifest and "lab_slurm_conf" not in self.variables.given:
             # Whoever started the lab with settings of their own wants those judged.
             self._switcher.overlay = manifest.overlay
-        if manifest and manifest.lab_nodes != DEFAULT_NODES:
-            self._chosen_earlier["lab_nodes"] = manifest.lab_nodes
+        if manifest:
+            self._nodes = manifest.lab_nodes
         self.version = self.lab.version
         self.image = {"tag": image, "digest": self.lab.member("ctl").image_id}
 
@@ -117,8 +117,8 @@ class LabSession:
             result.twin = twin.for_a_result()
 
     def rerun(self, item: pytest.Item) -> str:
-        variables = Variables({**self._chosen_earlier, **self.variables.given})
-        return rerun_command(item, variables, self._switcher.overlay, self.image.get("tag", ""))
+        image = self.image.get("tag", "")
+        return rerun_command(item, self.variables, self._switcher.overlay, image, self._nodes)
 
     @property
     def release(self) -> Release:

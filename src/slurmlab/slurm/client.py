@@ -116,7 +116,7 @@ class Slurm(Commands):
             node = self.node(name)
             return node if (node.idle if flag == "IDLE" else flag in node.flags) else None
 
-        with blaming_typos("node state", [flag], NODE_FLAGS.split()):
+        with blaming_typos("node state", [flag], NODE_FLAGS):
             return self.watch.until(f"node {name} did not become {flag}", condition, timeout)
 
     def resume(self, node: str) -> None:

@@ -8,11 +8,12 @@ from ClusterShell.NodeSet import RESOLVER_NOGROUP, NodeSet
 from slurmlab.poller.status import ACTIVE, COUNTS_AS
 
 FINAL_STATES = {state for state, summary in COUNTS_AS.items() if summary not in ACTIVE}
-NODE_FLAGS = (
-    "ALLOCATED BLOCKED CLOUD COMPLETING DOWN DRAIN ERROR FAIL FUTURE IDLE INVALID_REG MAINTENANCE "
-    "MIXED NOT_RESPONDING PLANNED POWERED_DOWN POWERING_DOWN POWERING_UP POWER_DOWN POWER_UP "
-    "REBOOT_ISSUED REBOOT_REQUESTED RESERVED UNKNOWN"
-)
+NODE_FLAGS = {
+    *("ALLOCATED", "BLOCKED", "CLOUD", "COMPLETING", "DOWN", "DRAIN", "ERROR", "FAIL", "FUTURE"),
+    *("IDLE", "INVALID_REG", "MAINTENANCE", "MIXED", "NOT_RESPONDING", "PLANNED", "POWERED_DOWN"),
+    *("POWERING_DOWN", "POWERING_UP", "POWER_DOWN", "POWER_UP", "REBOOT_ISSUED"),
+    *("REBOOT_REQUESTED", "RESERVED", "UNKNOWN"),
+}
 # These hold users' text, which runs to the end of its line and may look like more fields.
 FREE_TEXT = re.compile(
     r"(?:^\s*(?:AdminComment|Command|Comment|Extra|OS|Reason|StdErr|StdIn|StdOut|SubmitLine"
