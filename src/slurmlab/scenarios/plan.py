@@ -67,6 +67,8 @@ class Plan:
     node_lines: dict[str, dict[str, str]]
     partitions: dict[str, dict[str, str]]
     files: dict[str, bytes]
+    # A sentence for each thing that the user wrote and that this release ignores.
+    without_effect: list[str]
 
     def for_template(self) -> dict[str, Any]:
         def spelt(settings: dict[str, str]) -> dict[str, str]:
@@ -146,6 +148,7 @@ def make_plan(scenario: Scenario, overlay: Layer, lab_nodes: int, release: Relea
         node_lines=_node_lines(scenario, node_names(scenario, lab_nodes)),
         partitions={name: merge([layer]) for name, layer in partitions.items()},
         files=_files(scenario, release),
+        without_effect=[],
     )
 
 
