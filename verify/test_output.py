@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from slurmlab.slurm.commands import require_answer
+
 pytestmark = pytest.mark.scenario("plain")
 
 
@@ -40,7 +42,7 @@ def test_text_output_names_the_job_and_its_end(slurm, observe):
 def test_json_output(slurm, expected, observe, command, state_key, options):
     """From 21.08, --json gives the job with its state. Before, the option is refused."""
     ended_job = run_failing_job(slurm)
-    done = slurm.ask(command, "--json", f"--jobs={ended_job.id}", *options)
+    done = require_answer(slurm.run(command, "--json", f"--jobs={ended_job.id}", *options), command)
 
     observe(f"{command} --json", "works" if done.ok else "is not an option")
     if not expected["json_output"]:

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from slurmlab.errors import LabError
+from slurmlab.errors import InputError, LabError
 
 COMMAND_NOT_FOUND = 127
 DEFAULT_TIMEOUT = 60.0
@@ -35,6 +35,12 @@ class Completed:
     @property
     def output(self) -> str:
         return (self.stdout + self.stderr).strip()
+
+    def __bool__(self) -> bool:
+        # It could mean that the command succeeded, or that it printed something.
+        raise InputError(
+            f"the result of {self.command} is neither true nor false. Use its .ok or its .stdout."
+        )
 
 
 class ConnectionLost(LabError):

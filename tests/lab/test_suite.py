@@ -99,10 +99,18 @@ def test_diff_finds_a_changed_setting_and_nothing_else(new_lab):
     assert "test_plain_job_runs" not in found.text
 
 
-def test_the_two_classic_pollers_go_wrong_where_the_librarys_is_right(lab):
-    lab.play("lab", checks=CHECKS / "faulty_pollers.py")
+def test_the_librarys_poller_and_calls_are_right_where_simple_ones_go_wrong(lab):
+    lab.play("lab", checks=[CHECKS / "faulty_pollers.py", CHECKS / "calls.py"])
 
-    assert len(lab.checks("passed")) == 2
+    assert len(lab.checks("passed")) == 8
+
+
+@pytest.mark.slow
+def test_waits_allow_for_slow_backfill_and_for_purged_tasks(lab):
+    seldom = {"SchedulerParameters": ["bf_interval=30"]}
+    lab.play("lab", checks=CHECKS / "slow_calls.py", slurm_conf=seldom)
+
+    assert len(lab.checks("passed")) == 4
 
 
 def test_the_expectations_of_26_11_fail_on_26_05(lab):

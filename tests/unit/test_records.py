@@ -65,6 +65,7 @@ def test_config_keeps_values_whole():
 def test_options_become_sbatchs():
     options = {"time_min": 0, "hold": True, "requeue": False, "exclusive": False, "qos": None}
     assert option_words(options) == ["--time-min=0", "--hold", "--no-requeue"]
+    assert option_words({"nodelist": ["n1", "n2"]}) == ["--nodelist=n1,n2"]
 
 
 def test_observations_lose_ids_times_and_nodes_but_keep_exit_codes():

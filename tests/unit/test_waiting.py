@@ -2,8 +2,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from slurmlab.errors import Contradiction, LabError
+from slurmlab.errors import Contradiction, InputError, LabError
+from slurmlab.poller import ArrayStatus, Summary
 from slurmlab.slurm import watch as watch_module
+from slurmlab.slurm.client import Slurm
 from slurmlab.slurm.commands import Commands, Unanswered
 from slurmlab.slurm.watch import Impossible, Watch
 from slurmlab.transport import Shell
@@ -60,3 +62,40 @@ def test_a_silent_daemon_has_refused_nothing():
     with pytest.raises(Unanswered):
         slurm.ask("sh", "-c", "echo Socket timed out on send/recv operation >&2; false")
     slurm.shell.close()
+
+
+@pytest.fixture
+def slurm(watch):
+    shell = Shell("here", ["sh"])
+    yield Slurm(shell, watch, "/nowhere")
+    shell.close()
+
+
+@pytest.mark.parametrize("call", ["run", "ask", "must"])
+@pytest.mark.parametrize(
+    "words",
+    [["echo idle"], [["echo", "idle"]], ["nosuch"], ["/"], ["sh", "-c", "nosuch | cat"]],
+    ids=["one-string", "list", "missing", "not-a-program", "in-a-pipeline"],
+)
+def test_a_command_that_never_ran_is_no_answer(slurm, call, words):
+    with pytest.raises(InputError, match="could not run"):
+        getattr(slurm, call)(*words)
+
+
+def test_a_command_may_choose_any_status(slurm):
+    assert slurm.run("sh", "-c", "exit 127").status == 127
+
+
+def test_a_result_is_not_a_truth(slurm):
+    with pytest.raises(InputError, match=r"Use its \.ok"):
+        assert slurm.run("false")
+    with pytest.raises(InputError, match=r"Use its \.ok"):
+        slurm.wait_until("it worked", lambda: slurm.run("false"))
+    with pytest.raises(TypeError, match=r"Use its \.finished"):
+        assert ArrayStatus(True, Summary.FAILED)
+
+
+@pytest.mark.parametrize("value", [list, "".split, (it for it in []), filter(None, [])])
+def test_a_condition_that_is_always_true_is_refused(slurm, value):
+    with pytest.raises(InputError, match="the condition returns"):
+        slurm.wait_until("it worked", lambda: value)

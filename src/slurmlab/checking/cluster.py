@@ -38,18 +38,22 @@ class SlurmLab:
         return self._bench.gate()
 
     def job(self, job_id: int | str) -> Job:
-        """One that the tool under test submitted."""
+        """A job, array or heterogeneous job that the tool under test submitted."""
         match = re.fullmatch(r"([0-9]+)(;\S+)?", str(job_id).strip())
         if not match:
-            raise InputError(f"{job_id!r} is not the id of a plain job")
+            raise InputError(f"{job_id!r} is not the id of a job, or of a whole array")
         watch = self._bench.watch
         watch.labels.setdefault(int(match[1]), f"job{len(watch.labels) + 1}")
+        watch.look()
         return Job(int(match[1]), "", "", self.admin, watch)
 
     def preempt(self, job: Job | int | str) -> Job:
-        """Takes a job's nodes with one of higher priority, which it returns."""
+        """Takes a job's nodes with one of higher priority, which it returns.
+
+        Of an array or a heterogeneous job, it takes the nodes of one running part.
+        """
         victim = job if isinstance(job, Job) else self.job(job)
-        before = victim.wait_for("RUNNING")
+        before = victim.wait_for_any("reach RUNNING", lambda it: it.state == "RUNNING")
         whole_nodes = {"nodelist": ",".join(before.nodes), "nodes": len(before.nodes)}
         user, options = self._outranking(before)
         preemptor = self._bench.slurm(user).submit(
@@ -57,11 +61,14 @@ class SlurmLab:
         )
 
         def is_preempted(record: JobRecord) -> object:
+            if record.id != before.id:
+                return False
             has_moved = record.restarts > before.restarts or record.state == "SUSPENDED"
-            # A suspension may be over before it is seen.
-            return has_moved or record.time("PreemptTime") or preemptor.runs()
+            # A suspension may be over before it is seen, but it leaves its time.
+            was_suspended = record.time("SuspendTime") != before.time("SuspendTime")
+            return has_moved or record.time("PreemptTime") or was_suspended
 
-        victim.wait_until("get preempted", is_preempted)
+        victim.wait_for_any("get preempted", is_preempted)
         return preemptor
 
     def _outranking(self, victim: JobRecord) -> tuple[str, dict[str, object]]:

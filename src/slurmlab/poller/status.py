@@ -46,3 +46,7 @@ class ArrayStatus:
     @property
     def succeeded(self) -> bool:
         return self.finished and self.summary is Summary.COMPLETED
+
+    def __bool__(self) -> bool:
+        # Otherwise `if poller.wait(60):` would take a failed array for a success.
+        raise TypeError("a status is neither true nor false. Use its .finished or its .succeeded.")

@@ -1,36 +1,36 @@
 """A submitted array: what each of Slurm's commands says of its tasks, and what they say."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 from ClusterShell.RangeSet import RangeSet
 
-from slurmlab.errors import blaming_typos
+from slurmlab.errors import InputError, blaming_typos, unknown
 from slurmlab.poller import ArrayPoller, ArrayStatus, Reply
 from slurmlab.poller.queries import Queries, QueryFailed
-from slurmlab.poller.rows import States, task_ids
+from slurmlab.poller.rows import States
 from slurmlab.poller.status import COUNTS_AS
 from slurmlab.slurm.commands import TIMED_OUT, Unanswered
-from slurmlab.slurm.job import Submission
-from slurmlab.slurm.records import FINAL_STATES, JobRecord
+from slurmlab.slurm.job import Job
+from slurmlab.slurm.records import FINAL_STATES
 from slurmlab.slurm.watch import WAIT_SECONDS, Impossible
 
-# One file for all tasks, so that its order is the order of events.
-JOURNALLED = """\
-echo "$SLURM_ARRAY_TASK_ID RUNNING" >>"${{0%/*}}/journal"
-(
-{script}
-)
-status=$?
-[ $status = 0 ] && state=COMPLETED || state=FAILED
-echo "$SLURM_ARRAY_TASK_ID $state" >>"${{0%/*}}/journal"
-exit $status
-"""
+VIEWS = ("scontrol", "squeue", "sacct")
 
 
 @dataclass
-class Array(Submission):
+class Array(Job):
     ranges: str = ""
+
+    # One journal for all tasks, so that its order is the order of events.
+    LAUNCH = """\
+echo "$SLURM_ARRAY_TASK_ID RUNNING" >>{folder}/journal
+{folder}/script
+status=$?
+[ $status = 0 ] && state=COMPLETED || state=FAILED
+echo "$SLURM_ARRAY_TASK_ID $state" >>{folder}/journal
+exit $status
+"""
 
     def run_query(self, argv: list[str]) -> Reply:
         done = self.owner.shell.run(argv)
@@ -49,18 +49,14 @@ class Array(Submission):
         return ArrayPoller(self.id, self.ranges if with_ids else None, run_promptly).poll()
 
     def wait_for_poller(self, timeout: float = WAIT_SECONDS) -> ArrayStatus:
-        def finished() -> ArrayStatus | None:
+        def finished() -> list[ArrayStatus]:
             status = ArrayPoller(self.id, self.ranges, self.run_query).poll()
-            return status if status.finished else None
+            return [status] if status.finished else []
 
-        return self.watch.until(f"the poller did not call {self} finished", finished, timeout)
+        return self.watch.until(f"the poller did not call {self} finished", finished, timeout)[0]
 
     def cancel_task(self, task: int) -> None:
         self._act(f"cancel task {task} of", "scancel", f"{self.id}_{task}")
-
-    def records(self) -> list[JobRecord]:
-        self.watch.look()
-        return self.watch.records[self.id]
 
     def journal(self) -> list[tuple[int, str]]:
         """Each start and end of a task's script, in order."""
@@ -83,7 +79,7 @@ class Array(Submission):
 
     def scontrol(self) -> States:
         records = [] if self.id in self.watch.forgotten else self.watch.records[self.id]
-        return {task: it.state for it in records if it.tasks for task in task_ids(it.tasks)}
+        return {task: it.state for it in records for task in it.task_ids}
 
     def _ask(self, query: Callable[[Queries], States]) -> States:
         try:
@@ -93,7 +89,7 @@ class Array(Submission):
 
     def wait_for_tasks(
         self,
-        views: Iterable[str] = ("scontrol", "squeue", "sacct"),
+        views: Iterable[str] = VIEWS,
         timeout: float = WAIT_SECONDS,
         **tasks: Iterable[int],
     ) -> None:
@@ -101,7 +97,7 @@ class Array(Submission):
 
         `array.wait_for_tasks(COMPLETED=[0], RUNNING=[1, 2], PENDING=range(3, 8))`
         """
-        wanted: States = {task: state.upper() for state, ids in tasks.items() for task in ids}
+        wanted, views = _wanted_states(tasks), _chosen_views(views)
         dissent = ""
 
         def agreed() -> bool:
@@ -136,6 +132,27 @@ class Array(Submission):
             if state not in ("RUNNING", "COMPLETED", "FAILED") and own == "COMPLETED":
                 return f"task {task} itself recorded that it completed"
         return ""
+
+
+def _wanted_states(tasks: Mapping[str, Iterable[int]]) -> States:
+    wanted: States = {}
+    for state, ids in tasks.items():
+        for task in ids:
+            if wanted.setdefault(task, state.upper()) != state.upper():
+                raise InputError(f"task {task} can't be both {wanted[task]} and {state.upper()}")
+    if not wanted:
+        raise InputError("wait_for_tasks needs the tasks' states, such as COMPLETED=[0, 1]")
+    return wanted
+
+
+def _chosen_views(views: Iterable[str]) -> list[str]:
+    chosen = [views] if isinstance(views, str) else list(views)
+    if not chosen:
+        raise InputError(f"wait_for_tasks needs at least one of the views {', '.join(VIEWS)}")
+    for view in chosen:
+        if view not in VIEWS:
+            raise InputError(unknown("view", view, VIEWS))
+    return chosen
 
 
 def describe(states: States) -> str:

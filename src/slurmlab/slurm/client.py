@@ -7,22 +7,18 @@ from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from slurmlab.errors import Contradiction, InputError, blaming_typos
-from slurmlab.slurm.array import JOURNALLED, Array
+from slurmlab.slurm.array import Array
 from slurmlab.slurm.commands import Commands, accepted, option_words, require_answer
-from slurmlab.slurm.job import Job, Submission
+from slurmlab.slurm.job import Job
 from slurmlab.slurm.records import NODE_FLAGS, NodeRecord, Run
+from slurmlab.slurm.schedulers import SchedulerTurns, Statistics
+from slurmlab.slurm.scripts import directives, runnable
+from slurmlab.slurm.slips import require_evaluated, require_legible, require_ran
 from slurmlab.slurm.watch import WAIT_SECONDS, Watch
-from slurmlab.transport import Completed, Shell
+from slurmlab.transport import DEFAULT_TIMEOUT, Completed, Shell
 
 T = TypeVar("T")
-S = TypeVar("S", bound=Submission)
-# How sbatch says that it can't read its options. No rule of the cluster has then seen the job.
-MISUSE = re.compile(
-    r'Try "sbatch --help"|error: (Invalid --[\w-]+ (specification|argument)|Invalid numeric value'
-    r"|Invalid directive found|.* is not a valid node count)"
-)
-# A site's own rule may refuse in the same words, and then one of these follows.
-RULING = re.compile(r"Batch job submission failed|allocation failure|cli_filter")
+J = TypeVar("J", bound=Job)
 
 
 class Slurm(Commands):
@@ -39,47 +35,56 @@ class Slurm(Commands):
         self._folder = folder
         self.options = dict(options or {})
 
+    def run(self, *words: object, timeout: float = DEFAULT_TIMEOUT) -> Completed:
+        if not words:
+            raise InputError("no command was given")
+        return require_ran(super().run(*words, timeout=timeout), words)
+
+    def ask(self, *words: object) -> Completed:
+        return require_legible(super().ask(*words), words[0])
+
     def submit(self, script: str = "true", label: str = "", **options: object) -> Job:
         """Submits a script for bash, or for what its #! line names. Options are sbatch's."""
         return self._submit(Job, script, label, options)
 
     def submit_array(self, ranges: str, script: str, label: str = "", **options: object) -> Array:
-        """`ranges` is as for --array. The script is for bash."""
-        journalled = JOURNALLED.format(script=script)
-        array = self._submit(Array, journalled, label, {"array": ranges, **options})
+        """`ranges` is as for --array. Each task notes its start and its end in a journal."""
+        array = self._submit(Array, script, label, {"array": ranges, **options})
         array.ranges = ranges
         return array
 
     def refusal(self, script: str = "true", **options: object) -> str:
         """Submits a job that Slurm should refuse, and returns what sbatch said."""
-        done, _ = self._sbatch(script, "", options)
+        done, _ = self._sbatch(Job, script, "", options)
         if require_answer(done, "sbatch").ok:
             raise Contradiction(f"sbatch {' '.join(option_words(options))} was not refused")
         return done.stderr
 
     def dry_run(self, **options: object) -> Completed:
-        return _require_legible(self.test_only(option_words(self.options | options)))
+        return self.test_only(option_words(self.options | options))
 
-    def _submit(self, kind: type[S], script: str, label: str, options: Mapping[str, object]) -> S:
-        done, folder = self._sbatch(script, label, options)
+    def _submit(self, kind: type[J], script: str, label: str, options: Mapping[str, object]) -> J:
+        done, folder = self._sbatch(kind, script, label, options)
         job_id = job_id_in(accepted(done, " ".join(["sbatch", *option_words(options)])))
         return kind(job_id, folder, script, self, self.watch)
 
     def _sbatch(
-        self, script: str, label: str, options: Mapping[str, object]
+        self, kind: type[Job], script: str, label: str, options: Mapping[str, object]
     ) -> tuple[Completed, str]:
+        for text in (script, label):
+            if text.startswith("-"):
+                raise InputError(f"give sbatch's options by name, as in time=5, not as {text!r}")
         label = label or f"job{len(self.watch.labels) + 1}"
         folder = f"{self._folder}/job-{secrets.token_hex(4)}"
-        if not script.startswith("#!"):
-            script = f"#!/bin/bash\n{script}"
+        script = runnable(script)
         wrapper = [
             "#!/bin/sh",
             f"#SBATCH --job-name={shlex.quote(self._name_for(label))}",
             "#SBATCH --output=output --open-mode=append",
             # Directives count only in the file that sbatch reads.
-            *re.findall(r"(?m)^#[A-Z_]{2,}\s.*", script),
+            *directives(script),
             f"echo {Run.LINE} >>{shlex.quote(folder)}/runs",
-            f"exec {shlex.quote(folder)}/script",
+            kind.LAUNCH.format(folder=shlex.quote(folder)),
         ]
         self.shell.must(
             f"mkdir {shlex.quote(folder)} && cd {shlex.quote(folder)} "
@@ -88,8 +93,8 @@ class Slurm(Commands):
             f"{script}\n".encode(),
         )
         words = option_words({**self.options, **options})
-        done = _require_legible(self._run_sbatch(folder, words, "\n".join(wrapper).encode()))
-        if done.ok:
+        done = self._run_sbatch(folder, words, "\n".join(wrapper).encode())
+        if require_legible(done, "sbatch").ok:
             job_id = job_id_in(done.stdout)
             self.watch.labels[job_id], self.watch.folders[job_id] = label, folder
             self.watch.look()
@@ -125,39 +130,27 @@ class Slurm(Commands):
         self.must("scontrol", "update", f"NodeName={node}", "State=RESUME")
 
     def let_scheduler_pass(self) -> None:
-        """Returns once the scheduler has had its full chance to start what is queued now.
+        """Returns once every scheduler that is on has had its chance to start what is queued now.
 
         That is what makes "this job did not start" an observation, and not a matter of timing.
         """
 
-        def passes() -> list[int]:
-            return [int(it) for it in re.findall(r"Total cycles:\s*(\d+)", self.must("sdiag"))]
+        def statistics() -> Statistics:
+            return Statistics.parse(self.must("sdiag"))
 
-        config = self.config()
-        schedulers = 2 if "backfill" in config["SchedulerType"] else 1
-        option = re.search(r"(?i)\bsched_interval=(\d+)", config["SchedulerParameters"])
-        interval = int(option[1]) if option else 60
-        before = passes()
-
-        def have_passed() -> bool:
-            # A pass that was under way may have missed the newest job. Backfill then rests
-            # until something changes, so it is not asked for a second one.
-            main, *backfill = (now - then for now, then in zip(passes(), before, strict=True))
-            return main >= 2 and (schedulers == 1 or backfill[0] >= 1 or main >= 4)
-
-        self.wait_until("the scheduler made two passes", have_passed, WAIT_SECONDS + 2 * interval)
+        turns = SchedulerTurns(self.config(), statistics())
+        self.watch.until(
+            "the schedulers did not each make a pass",
+            lambda: turns.have_passed(statistics(), self.watch.observer.job_records),
+            WAIT_SECONDS + turns.seconds,
+        )
 
     def wait_until(
         self, goal: str, condition: Callable[[], T | None], timeout: float = WAIT_SECONDS
     ) -> T:
         """Waits for anything else. `goal` completes "it did not happen that ..."."""
-        return self.watch.until(f"it did not happen that {goal}", condition, timeout)
-
-
-def _require_legible(done: Completed) -> Completed:
-    if not done.ok and MISUSE.search(done.stderr) and not RULING.search(done.stderr):
-        raise InputError(f"sbatch can't read the job's options: {done.stderr.strip()}")
-    return done
+        missed = f"it did not happen that {goal}"
+        return self.watch.until(missed, lambda: require_evaluated(condition()), timeout)
 
 
 def job_id_in(parsable: str) -> int:

@@ -38,6 +38,8 @@ def option_words(options: Mapping[str, object]) -> list[str]:
             words.append(f"--{name}")
         elif value is False and name == "requeue":
             words.append("--no-requeue")
+        elif isinstance(value, list | tuple | range):
+            words.append(f"--{name}={','.join(map(str, value))}")
         elif value is not None and value is not False:
             words.append(f"--{name}={value}")
     return words

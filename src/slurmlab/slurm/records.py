@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from ClusterShell.NodeSet import RESOLVER_NOGROUP, NodeSet
 
+from slurmlab.poller.rows import task_ids
 from slurmlab.poller.status import ACTIVE, COUNTS_AS
 
 FINAL_STATES = {state for state, summary in COUNTS_AS.items() if summary not in ACTIVE}
@@ -89,6 +90,23 @@ class JobRecord:
             )
             for it in parse_fields(text, "JobId")
         ]
+
+    @property
+    def belongs_to(self) -> set[int]:
+        """Its own id, and that of its array or heterogeneous job."""
+        return {self.id, self.array_id or int(self.fields.get("HetJobId", self.id))}
+
+    @property
+    def task_ids(self) -> list[int]:
+        return task_ids(self.tasks) if self.tasks else []
+
+    @property
+    def part(self) -> str:
+        """Such as `task 3`, `tasks 4-7%2` or `component 1`. Empty for a plain job."""
+        if self.tasks:
+            return f"task {self.tasks}" if self.tasks.isdigit() else f"tasks {self.tasks}"
+        offset = self.fields.get("HetJobOffset")
+        return f"component {offset}" if offset else ""
 
     @property
     def is_final(self) -> bool:

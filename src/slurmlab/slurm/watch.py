@@ -38,6 +38,8 @@ class Watch:
         # What the check calls each of its jobs, by id, in the order of submission.
         self.labels: dict[int, str] = {}
         self.records: dict[int, list[JobRecord]] = {}
+        # They show which tasks an array had, since one may later go without a record.
+        self.first_records: dict[int, list[JobRecord]] = {}
         # Jobs that the controller has purged. Their last records are kept.
         self.forgotten: set[int] = set()
         # Each end as it was first seen. A node that comes back can still change an exit code.
@@ -66,8 +68,7 @@ class Watch:
         events_before = len(self.history.events)
         found: dict[int, list[JobRecord]] = defaultdict(list)
         for record in self.observer.job_records():
-            job_id = record.array_id or record.id
-            if job_id in self.labels:
+            for job_id in record.belongs_to & self.labels.keys():
                 found[job_id].append(record)
                 self._note(job_id, record)
         self.forgotten = self.labels.keys() - found.keys()
@@ -77,6 +78,8 @@ class Watch:
             earlier = self.records.get(job_id, [])
             purged = [it for it in earlier if it.is_final and it.id not in present]
             self.records[job_id] = found[job_id] + purged
+            if not earlier:
+                self.first_records[job_id] = found[job_id]
             if found[job_id] and all(record.tasks.isdigit() for record in found[job_id]):
                 self.history.end_lane(self.name_of(job_id))
             for record in found[job_id]:
@@ -111,10 +114,11 @@ class Watch:
 
     def _note(self, job_id: int, record: JobRecord) -> None:
         lane = self.name_of(job_id)
-        if record.tasks.isdigit():
-            lane += f" task {record.tasks}"
+        is_folded = bool(record.tasks) and not record.tasks.isdigit()
+        if record.part and not is_folded:
+            lane += f" {record.part}"
         details = [
-            f"tasks {record.tasks}" if record.tasks and not record.tasks.isdigit() else "",
+            record.part if is_folded else "",
             f"on {','.join(record.nodes)}" if record.nodes else "",
             f"({record.reason})" if record.reason != "None" else "",
         ]
