@@ -40,6 +40,7 @@ services:
     container_name: ${COMPOSE_PROJECT_NAME}-ctl
     hostname: ctl
     command: [controller]
+    stop_signal: SIGTERM
     volumes: *mounts
     labels: {<<: *labels, slurmlab.role: controller}
 

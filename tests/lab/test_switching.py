@@ -1,5 +1,6 @@
 """scenario.yml: what a switch leaves, and what a mistake costs."""
 
+import pytest
 from driver import docker
 
 MESSY = (
@@ -84,13 +85,35 @@ def test_a_mistake_is_named_and_costs_no_job(lab):
     assert "changed=0" in lab.play("up", slurm_conf={"KillWait": 7}).text
 
 
+CRASHING_LUA = """
+function slurm_job_submit() error("first line\\nsecond line") end
+function slurm_job_modify() return slurm.SUCCESS end
+"""
+
+
 def test_a_scenario_that_runs_no_job_is_not_ready(lab):
     lab.play("up")
     folder = lab.scenario("bad", {"scenario.yml": "slurm_conf: {Prolog: /bin/false}"})
 
-    assert "its first job did not run" in lab.refused("scenario", scenario=folder)
+    said = lab.refused("scenario", scenario=folder)
 
+    assert "its first job did not run. It was given n1" in said
+    assert "prolog failed" in said.partition("The log of n1 ends:")[2]
+    assert "ready_job" not in said
     lab.shell("timeout 120 srun -N2 true")
+
+
+@pytest.mark.slow
+def test_a_first_job_that_is_refused_gets_the_advice_that_fits(lab):
+    lab.play("up")
+    big = lab.scenario("big", {"scenario.yml": "ready_job: [--mem=9G]"})
+    lua = {"scenario.yml": "slurm_conf: {JobSubmitPlugins: lua}", "job_submit.lua": CRASHING_LUA}
+
+    assert "list them under ready_job" in lab.refused("scenario", scenario=big)
+    said = lab.refused("scenario", scenario=lab.scenario("lua", lua))
+    errors = said.partition("The controller's Lua errors:")[2].partition("The controller's log")[0]
+    assert "first line second line" in errors
+    assert "ready_job" not in said
 
 
 def test_up_revives_a_lab_whose_containers_stopped(lab):

@@ -1,13 +1,17 @@
 """Breaks a part of the lab on purpose. Every fault is healed, whatever becomes of the check."""
 
 import contextlib
+import re
 import subprocess
+import time
 from collections.abc import Callable
 
 from slurmlab.errors import InputError, LabError, unknown
 from slurmlab.lab import containers, daemons, switch
 from slurmlab.lab.cluster import Lab
 from slurmlab.lab.engine import engine
+from slurmlab.polling import Deadline
+from slurmlab.releases import release_data
 from slurmlab.slurm.watch import Watch
 
 HOME_OF = {"slurmctld": "ctl", "slurmdbd": "db"}
@@ -15,6 +19,8 @@ HOME_OF = {"slurmctld": "ctl", "slurmdbd": "db"}
 # again and again while it holds its locks, and answer nobody.
 NOBODYS_ADDRESS = "127.0.0.9"
 FORGET_ADDRESS = 'others=$(grep -vxF "$1" /etc/hosts) && echo "$others" >/etc/hosts'
+NO_AGENTS = re.compile(r"^Agent count: +0$", re.MULTILINE)
+AGENT_SECONDS = 120
 
 
 class Faults:
@@ -51,15 +57,28 @@ class Faults:
         return heal
 
     def fail_node(self, node: str) -> Callable[[], None]:
-        """Kills it and marks it DOWN at once, as Slurm would after its SlurmdTimeout."""
+        """Kills it and marks it DOWN within seconds, as Slurm would after its SlurmdTimeout."""
         admin = self._lab.shell("ctl")
         update = ["scontrol", "update", f"NodeName={node}"]
         once = self._undo.enter_context(contextlib.ExitStack())
         # It may have returned to service by itself.
         once.callback(admin.run, [*update, "State=RESUME"])
         once.callback(self._kill(node))
+        self._await_last_replies()
         admin.must([*update, "State=DOWN", "Reason=Not responding"])
         return once.close
+
+    def _await_last_replies(self) -> None:
+        """Waits until slurmctld has booked every reply that a node sent before it died.
+
+        Under ReturnToService, a reply that is booked later makes a DOWN node IDLE again.
+        """
+        ctl = self._lab.shell("ctl")
+        # An agent sends one request, and hands in the replies just before it ends.
+        if not any(NO_AGENTS.search(ctl.must("sdiag")) for _ in Deadline(AGENT_SECONDS)):
+            raise LabError(f"timed out after {AGENT_SECONDS} s waiting for slurmctld's agents")
+        # No command shows the replies that then wait for this timer.
+        time.sleep(self._lab.release.pick(release_data()["reply_delay"]))
 
     def cut_off(self, node: str) -> Callable[[], None]:
         """Its daemons and jobs go on, with no network. The shared volumes stay."""

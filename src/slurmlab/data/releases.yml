@@ -33,6 +33,11 @@ slurm_conf:
     AuthInfo: [cred_expire=20]
     SchedulerParameters: [requeue_delay=0]
 
+# Seconds within which slurmctld books a node's reply. From 23.11 it does so in batches, every two.
+reply_delay:
+  "20.11": 0
+  "23.11": 3
+
 # Programs that a twin must not stub, since chance would then decide its checks, and why.
 unsafe_stubs:
   "20.11":

@@ -32,11 +32,23 @@ def digest(plan: Plan) -> str:
 def stage(lab: Lab, plan: Plan, slurm_conf: str) -> None:
     for plugin in lab.missing_plugins(plan.scenario.plugins):
         raise InputError(f"{plan.scenario.source}: Slurm {lab.version} has no plugin {plugin}")
+    _check_gathering(plan)
     packed = archive(plan.files | {"slurm.conf": slurm_conf.encode()})
     lab.shell("ctl").must(f"rm -rf {STAGED} && mkdir {STAGED} && tar -xm -C {STAGED}", packed)
     _check_lua(lab, plan)
     _check_programs(lab, plan)
     _check_syntax(lab, plan)
+
+
+def _check_gathering(plan: Plan) -> None:
+    """Under UsePss, jobacct_gather/linux drops every sample whose smaps it can't open."""
+    gathers = "linux" in plan.settings.get("JobAcctGatherType", "")
+    if gathers and "usepss" in plan.settings.get("JobAcctGatherParams", "").lower():
+        raise InputError(
+            f"{plan.origin_of('JobAcctGatherParams')}: JobAcctGatherParams: with UsePss, Slurm "
+            "would gather nothing, since a container without privileges can't read a job's "
+            "/proc/PID/smaps. Leave UsePss out."
+        )
 
 
 def _check_lua(lab: Lab, plan: Plan) -> None:

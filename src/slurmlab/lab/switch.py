@@ -6,12 +6,12 @@ a job. Running jobs are ended only once the new controller is up, so most mistak
 
 import re
 import secrets
-import shlex
 
 from slurmlab.errors import InputError, LabError
 from slurmlab.lab import daemons
 from slurmlab.lab.applied import fingerprint, mark_spoilt
 from slurmlab.lab.cluster import Lab, Manifest
+from slurmlab.lab.first_job import run_first_job
 from slurmlab.lab.staging import STAGED, digest, refusal
 from slurmlab.polling import Deadline
 from slurmlab.scenarios.plan import Plan
@@ -45,8 +45,18 @@ pkill -KILL -x slurmstepd; pkill -KILL -f /usr/local/bin/lab-hoo[k]
 pkill -KILL -u alice
 for uid in $(awk -F: '$3 >= 2000 && $3 < 60000 { print $3 }' /etc/passwd); do pkill -KILL -u "$uid"; done
 rm -rf "/var/lib/slurm/slurmd-$(uname -n)"
+find /var/lib/slurm -maxdepth 1 -ignore_readdir_race -lname "slurmd-$(uname -n)" -delete || true
 """  # noqa: E501
-START_NODE = 'mkdir -p "/var/lib/slurm/slurmd-$(uname -n)" && lab-users && lab-daemon start slurmd'
+# mpi/pmi2 fills in the %h of SlurmdSpoolDir with the node's name, and slurmd with the host's.
+START_NODE = r"""
+set -e
+host=$(uname -n)
+mkdir -p "/var/lib/slurm/slurmd-$host"
+name=$(sed -nE "s/^NodeName=(\S+) .*NodeHostname=$host( .*)?$/\1/p" /etc/slurm/slurm.conf)
+[ "${name:-$host}" = "$host" ] || ln -sfn "slurmd-$host" "/var/lib/slurm/slurmd-$name"
+lab-users
+lab-daemon start slurmd
+"""
 # Slurm starts in spite of these, without the setting. A check would then judge something else.
 IGNORED_SETTING = re.compile(r"error: .*(?:\bInvalid |\b[Ii]gnoring |unrecognized key)")
 
@@ -69,7 +79,7 @@ def activate(lab: Lab, plan: Plan) -> None:
     for name, options in plan.scenario.reservations.items():
         words = [f"{key}={value}" for key, value in options.items()]
         _declare(lab, plan, ["scontrol", "create", f"ReservationName={name}", *words])
-    _run_first_job(lab, plan)
+    run_first_job(lab, plan)
     applied = Manifest(
         scenario=plan.scenario.name,
         digest=digest(plan),
@@ -80,20 +90,6 @@ def activate(lab: Lab, plan: Plan) -> None:
         fingerprint=fingerprint(lab),
     )
     _commit(lab, applied)
-
-
-def _run_first_job(lab: Lab, plan: Plan) -> None:
-    """A twin keeps its site's timers, under which a scheduler may rest for minutes."""
-    options = shlex.join(plan.scenario.job_options)
-    srun = f"cd && timeout 150 srun --job-name=slurmlab-ready {options} echo ran"
-    done = lab.shell("login", "alice").run(srun, timeout=160)
-    if not done.ok or "ran" not in done.stdout:
-        raise LabError(
-            f"{plan.scenario.source}: the lab is not ready, since its first job did not run. "
-            "If that job needs options, list them under ready_job. srun said:\n"
-            f"{done.output}\nThe controller's log ends:\n"
-            + daemons.log_tail(lab.shell("ctl"), "slurmctld")
-        )
 
 
 def _commit(lab: Lab, manifest: Manifest) -> None:
