@@ -2,6 +2,7 @@
 - name: Verify what Slurm does
   hosts: localhost
   gather_facts: false
+  roles: [guard]
   tasks:
     - name: Run the stages
       block:
@@ -29,6 +30,7 @@
             name: twin
           vars:
             twin_image: "{{ image_built.tag }}"
+            twin_is_checked: true
 
         - name: Start the containers
           ansible.builtin.import_role:

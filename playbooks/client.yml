@@ -2,6 +2,7 @@
 - name: Judge a Slurm client
   hosts: localhost
   gather_facts: false
+  roles: [guard]
   tasks:
     - name: Run the stages
       block:

@@ -2,6 +2,7 @@
 - name: Say what this host lacks
   hosts: localhost
   gather_facts: false
+  roles: [guard]
   tasks:
     - name: Check the variables and the host
       ansible.builtin.import_role:

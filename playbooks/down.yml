@@ -2,6 +2,7 @@
 - name: Remove a lab
   hosts: localhost
   gather_facts: false
+  roles: [guard]
   tasks:
     # Not the whole preflight: a full disk or a broken scenario must not keep a lab alive.
     - name: Check the variables' names

@@ -2,6 +2,7 @@
 - name: Verify several Slurm versions, and compare them
   hosts: localhost
   gather_facts: false
+  roles: [guard]
   tasks:
     - name: Claim the name, and clear the last run's results
       lab_matrix:

@@ -2,6 +2,7 @@
 - name: Switch a running lab to lab_scenario
   hosts: localhost
   gather_facts: false
+  roles: [guard]
   tasks:
     - name: Check the variables and the host
       ansible.builtin.import_role:

@@ -2,6 +2,7 @@
 - name: Start a lab, and leave it running
   hosts: localhost
   gather_facts: false
+  roles: [guard]
   tasks:
     - name: Check the variables and the host
       ansible.builtin.import_role:

@@ -40,8 +40,9 @@ def test_job_submit_guards_a_modification(slurm, admin, observe):
 
 
 @pytest.mark.scenario("lua-submit")
-def test_error_in_job_submit(slurm, controller_log, expected, observe):
+def test_error_in_job_submit(slurm, expect_lua_error, expected, observe):
     """A script that raises an error is logged, and does not take the controller down."""
+    expect_lua_error("a mistake in the site's script")
     if expected["submission_when_job_submit_raises"] == "accepted":
         unchecked = slurm.submit(label="unchecked", comment="crash", time=600)
         assert unchecked.wait_for("COMPLETED").fields["TimeLimit"] == "10:00:00"
@@ -50,7 +51,6 @@ def test_error_in_job_submit(slurm, controller_log, expected, observe):
         observe("sbatch's message", message)
         assert "submission failed" in message
 
-    assert "a mistake in the site's script" in controller_log.text()
     slurm.submit(label="next").wait_for("COMPLETED")
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from slurmlab.action import LabAction, plain
+from slurmlab.action import LabAction
+from slurmlab.ansible_variables import for_a_site, plain
 from slurmlab.checking.launch import require_result, run_pytest
 from slurmlab.errors import InputError, LabError, Refused
 from slurmlab.inputs.variables import Variables
@@ -18,12 +19,9 @@ class ActionModule(LabAction):
     reaches_sites = True
 
     def perform(self, variables: Variables, **arguments: Any) -> dict[str, Any]:
-        hosts = self.task_vars["groups"].get("login", [])
-        given = {key: it for key, it in variables.given.items() if not key.startswith("site_")}
-        if len(hosts) == 1:
-            given = self._variables_of(hosts[0], "lab_") | given
-        given.setdefault("lab_report_dir", f"reports/{hosts[0] if len(hosts) == 1 else 'site'}")
-        variables = Variables(given)
+        in_play = self.task_vars["ansible_play_hosts_all"]
+        hosts = [str(it) for it in self.task_vars["groups"].get("login", []) if it in in_play]
+        variables = for_a_site(variables, hosts)
         if self._task.check_mode:
             return self._plan(variables, self._site(hosts, variables))
         locks.acquire(f"The site {''.join(hosts)}", self.playbook_pid)
@@ -36,7 +34,7 @@ class ActionModule(LabAction):
         except Refused:
             raise
         except LabError as error:
-            folder.begin(self.playbook_pid, str(error))
+            folder.stop(self.playbook_pid, str(error))
         result = Result.load(folder.path)
         self.say(summarise(result, folder.path))
         if result.verdict != "passed":
@@ -56,7 +54,8 @@ class ActionModule(LabAction):
         if len(hosts) != 1:
             raise InputError(
                 f"The inventory has {len(hosts)} hosts in the group login, and needs one. "
-                "Give it with -i SITE. inventory/example-site.yml shows the form."
+                "Give it with -i SITE, or choose one with --limit. "
+                "inventory/example-site.yml shows the form."
             )
         given = self._variables_of(hosts[0], "site_", *CONNECTION_KEYS)
         read_site(hosts[0], given)

@@ -9,6 +9,9 @@ from slurmlab.matrix_run import MatrixRun
 
 
 class ActionModule(LabAction):
+    # The preflight names a variable that can't be read, once the last results are gone.
+    is_lenient = True
+
     def perform(self, variables: Variables, **arguments: Any) -> dict[str, Any]:
         run = MatrixRun(variables, self.playbook_pid)
         if arguments["step"] == "begin":

@@ -6,20 +6,22 @@ from slurmlab.action import LabAction
 from slurmlab.errors import LabError
 from slurmlab.inputs.variables import Variables
 from slurmlab.results.folder import ReportFolder
-from slurmlab.results.model import Result
 from slurmlab.results.summary import summarise, verdict_line
 
 
 class ActionModule(LabAction):
+    is_lenient = True
+
     def perform(self, variables: Variables, **arguments: Any) -> dict[str, Any]:
         folder = ReportFolder(variables.report_dir)
+        is_private = "lab_site_conf" in variables.given
         match arguments["step"]:
             case "begin":
-                folder.begin(self.playbook_pid)
+                folder.begin(self.playbook_pid, is_private=is_private)
             case "stopped":
-                folder.begin(self.playbook_pid, arguments["because"])
+                folder.stop(self.playbook_pid, arguments["because"], is_private)
             case "verdict":
-                result = Result.load(folder.path)
+                result = folder.load(self.playbook_pid)
                 self.say(summarise(result, folder.path))
                 if result.verdict != "passed":
                     raise LabError(verdict_line(result))

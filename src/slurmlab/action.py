@@ -1,21 +1,23 @@
 """The base of the Ansible actions in plugins/action."""
 
+import contextlib
 import multiprocessing
 import os
 import signal
 import threading
 import time
-from collections.abc import Mapping
 from typing import Any
 
 import docker.errors
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
+from slurmlab.ansible_variables import plain, variables_in
 from slurmlab.errors import LabError, Refused
-from slurmlab.inputs.variables import PREFIXES, Variables
+from slurmlab.inputs.variables import Variables
 from slurmlab.playbooks import tell_caller
 from slurmlab.sites.inventory import SITE_KEYS
+from slurmlab.slurm.masking import Mask
 
 LAB_CONNECTION = "community.docker.docker"
 
@@ -26,12 +28,15 @@ class LabAction(ActionBase):
     _requires_connection = False
     # True for the one action that may be given a real site, and that has a check mode.
     reaches_sites = False
+    # True for those that must work also when some variable can't be read, such as the report's.
+    is_lenient = False
 
     def perform(self, variables: Variables, **arguments: Any) -> dict[str, Any]:
         raise NotImplementedError
 
     def run(self, tmp: Any = None, task_vars: Any = None) -> dict[str, Any]:
         self.task_vars = task_vars
+        self._mask = Mask()
         if self._task.check_mode and not self.reaches_sites:
             # Skipping every task would end green without having checked anything.
             return {"failed": True, "refused": True, "msg": "The lab has no check mode."}
@@ -39,12 +44,19 @@ class LabAction(ActionBase):
         try:
             if not self.reaches_sites:
                 self._refuse_a_site()
-            outcome = self.perform(self._variables(task_vars), **plain(self._task.args))
+            arguments = plain(self._task.args)
+            is_lenient = self.is_lenient or arguments.get("playbook") == "down"
+            variables = variables_in(task_vars, self._templar, is_lenient)
+            with contextlib.suppress(LabError):
+                self._mask.learn(variables.slurm_conf)
+            outcome = self.perform(variables, **arguments)
         except (LabError, docker.errors.DockerException, OSError) as error:
-            message = str(error)
+            message = self._mask.text(str(error))
             tell_caller(message)
             return {"failed": True, "refused": isinstance(error, Refused), "msg": message}
-        return {"changed": False} | outcome
+        # With -v, Ansible prints what a task returns.
+        hidden = {"_ansible_no_log": True} if self._mask.data(outcome) != outcome else {}
+        return {"changed": False} | outcome | hidden
 
     @property
     def playbook_pid(self) -> int:
@@ -52,7 +64,7 @@ class LabAction(ActionBase):
         return parent.pid if parent and parent.pid else os.getpid()
 
     def say(self, text: str) -> None:
-        Display().display(text)
+        Display().display(self._mask.text(text))
 
     def _refuse_a_site(self) -> None:
         groups, hostvars = self.task_vars["groups"], self.task_vars["hostvars"]
@@ -64,25 +76,6 @@ class LabAction(ActionBase):
                     f"{host} is not one of the lab's containers, and only playbooks/accept.yml "
                     "takes a site's inventory. Nothing was changed."
                 )
-
-    def _variables(self, task_vars: Mapping[str, Any]) -> Variables:
-        given = {name: it for name, it in task_vars.items() if name.lower().startswith(PREFIXES)}
-        for name, value in given.items():
-            is_reference = isinstance(value, str) and value.lstrip().startswith("{{")
-            # Braces in a setting are text. As a whole, it may still name another variable.
-            if name != "lab_slurm_conf" or is_reference:
-                given[name] = self._templar.template(value)
-        return Variables(plain(given))
-
-
-def plain(value: Any) -> Any:
-    """Without Ansible's subclasses of the built-in types."""
-    if isinstance(value, Mapping):
-        return {plain(key): plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
-    kinds = (kind for kind in (bool, int, float, str) if isinstance(value, kind))
-    return next((kind(value) for kind in kinds), value)
 
 
 def _end_with(playbook_pid: int) -> None:

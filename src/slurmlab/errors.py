@@ -21,6 +21,10 @@ class Contradiction(AssertionError):
     """Slurm was seen to do something other than what the check expects."""
 
 
+class SideEffect(Contradiction):
+    """Something went wrong beside what the check asserts. It fails the check at any stage."""
+
+
 def unknown(what: str, name: str, known: Iterable[str]) -> str:
     """A message for a name that does not exist, with the nearest one that does."""
     names = sorted(known)

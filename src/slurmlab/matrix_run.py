@@ -29,15 +29,19 @@ class MatrixRun:
         self._pid = pid
         self._passed_on = {key: it for key, it in variables.given.items() if key != "lab_parallel"}
         self.folder = ReportFolder(variables.report_dir)
+        self._is_private = "lab_site_conf" in variables.given
 
     def begin(self) -> None:
         """From here on, no earlier run's result can be taken for this one's."""
         locks.acquire(subject_of(self._variables.name), self._pid)
+        locks.await_stragglers(subject_of(self._variables.name))
         # A bad lab_slurm or a missing engine is named by the next stage.
         with contextlib.suppress(InputError, NoEngine):
             for label in self._variables.slurms:
                 Claim(helper_name(self._variables.name, label), self._pid).require_not_kept()
         self.folder.clear(self._pid)
+        if self._is_private:
+            self.folder.make_private()
         self._write(Matrix({}))
 
     def run(self, say: Say) -> Matrix:
@@ -45,8 +49,11 @@ class MatrixRun:
         at_once = min(self._variables.parallel or int(engine().info()["NCPU"]), len(sources))
         if "lab_client" not in self._variables.given:
             self._passed_on["lab_parallel"] = max(1, room_for_labs() // at_once)
-        with ThreadPoolExecutor(at_once) as pool:
-            runs = [pool.submit(self._one, label, it, say) for label, it in sources.items()]
+        with (
+            locks.work_on(subject_of(self._variables.name)) as descriptor,
+            ThreadPoolExecutor(at_once) as pool,
+        ):
+            runs = [pool.submit(self._one, *it, say, descriptor) for it in sources.items()]
         matrix = Matrix(dict(run.result() for run in runs))
         self._write(matrix)
         return matrix
@@ -60,13 +67,13 @@ class MatrixRun:
                 return str(Release.parse(slurm_version(image.tag)))
         return label
 
-    def _one(self, asked: str, source: Source, say: Say) -> tuple[str, Result]:
+    def _one(self, asked: str, source: Source, say: Say, lock: int) -> tuple[str, Result]:
         label = self._real_label(asked, source, say)
         folder = self.folder.subfolder(label)
-        folder.begin(self._pid)
+        folder.begin(self._pid, is_private=self._is_private)
         variables = self._passed_on | {
             "lab_name": helper_name(self._variables.name, asked),
-            "lab_slurm": "" if source.is_default else str(source),
+            "lab_slurm": "" if source.is_default else [str(source)],
             "lab_report_dir": folder.path,
             "lab_slurm_conf": self._variables.slurm_conf,
         }
@@ -76,7 +83,8 @@ class MatrixRun:
                 say(f"{label}  {line}")
 
         try:
-            playbooks.play("client" if "lab_client" in variables else "lab", variables, on_line)
+            playbook = "client" if "lab_client" in variables else "lab"
+            playbooks.play(playbook, variables, on_line, [lock])
         except LabError as error:
             result = Result.load(folder.path)
             # A failure of the playbook that the result does not explain.
@@ -88,5 +96,7 @@ class MatrixRun:
         return label, result
 
     def _write(self, matrix: Matrix) -> None:
+        if matrix.twin:
+            self.folder.make_private()
         self.folder.write("matrix.html", matrix_page(matrix))
         self.folder.write("matrix.json", matrix.to_json().encode())

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from slurmlab.errors import LabError
@@ -11,6 +11,8 @@ from slurmlab.processes import Say, python_module, stream
 
 ANSIBLE_PLAYBOOK = python_module("ansible.cli.playbook")
 ERROR_FILE_VARIABLE = "SLURMLAB_ERROR_FILE"
+# It holds the lab_* variables, as JSON, for the pytest that a playbook starts.
+PYTEST_VARIABLES = "SLURMLAB_VARIABLES"
 
 
 def path_of(playbook: str) -> Path:
@@ -21,7 +23,12 @@ def environment() -> dict[str, str]:
     return {"ANSIBLE_CONFIG": str(ROOT / "ansible.cfg")}
 
 
-def play(playbook: str, variables: Mapping[str, object], on_line: Say | None = None) -> None:
+def play(
+    playbook: str,
+    variables: Mapping[str, object],
+    on_line: Say | None = None,
+    pass_fds: Sequence[int] = (),
+) -> None:
     """Runs one quietly. If it fails, the error holds the cause and not the whole log."""
     lines: list[str] = []
 
@@ -34,7 +41,7 @@ def play(playbook: str, variables: Mapping[str, object], on_line: Say | None = N
         variables_file, error_file = Path(scratch, "variables.json"), Path(scratch, "error")
         variables_file.write_text(json.dumps(_untemplated(variables)), encoding="utf-8")
         argv = [*ANSIBLE_PLAYBOOK, str(path_of(playbook)), "-e", f"@{variables_file}"]
-        if stream(argv, take, environment() | {ERROR_FILE_VARIABLE: str(error_file)}):
+        if stream(argv, take, environment() | {ERROR_FILE_VARIABLE: str(error_file)}, pass_fds):
             if error_file.exists():
                 raise LabError(error_file.read_text(encoding="utf-8"))
             raise LabError("\n".join([f"{playbook}.yml failed:", *lines[-20:]]))

@@ -92,9 +92,10 @@ class Driver:
         assert done.returncode, f"{playbook}.yml succeeded:\n{done.stdout[-3000:]}"
         return done.text
 
-    def start(self, playbook, **variables):
-        quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-        self._started.append(subprocess.Popen(self.argv(playbook, variables), cwd=ROOT, **quiet))
+    def start(self, playbook, output=subprocess.DEVNULL, env=None, **variables):
+        streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
+        argv = self.argv(playbook, variables)
+        self._started.append(subprocess.Popen(argv, cwd=ROOT, env=env, **streams))
         return self._started[-1]
 
     def pytest(self, *options):

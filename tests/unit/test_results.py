@@ -15,9 +15,10 @@ from slurmlab.results.model import Check, Result
 
 def result(*outcomes, **observed):
     checks = [
-        Check(f"c{n}", "s", it, "why\x1b", observed=observed) for n, it in enumerate(outcomes)
+        Check(f"c{n}", "s", it, "why\x1b", observed=observed, covers=["scenario s"])
+        for n, it in enumerate(outcomes)
     ]
-    return Result(checks=checks)
+    return Result(checks=checks, asked=["scenario s"])
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,8 @@
 
 import contextlib
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 from slurmlab.checking import evidence
 from slurmlab.checking.expectations import Expectations
@@ -12,6 +13,7 @@ from slurmlab.controls.faults import Faults, ImpatientFaults
 from slurmlab.controls.gates import Gate
 from slurmlab.controls.hooks import HOOKS, Hook
 from slurmlab.controls.logs import ControllerLog
+from slurmlab.controls.lua import LuaErrors, failure
 from slurmlab.errors import Contradiction, LabError
 from slurmlab.lab import daemons
 from slurmlab.lab.cluster import Lab
@@ -19,11 +21,26 @@ from slurmlab.releases import Release
 from slurmlab.results.model import Check
 from slurmlab.slurm.client import Slurm
 from slurmlab.slurm.commands import Commands
-from slurmlab.slurm.records import NodeRecord
+from slurmlab.slurm.records import NodeRecord, Run
 from slurmlab.slurm.watch import WAIT_SECONDS, Watch
+from slurmlab.transport import Completed, Shell
 
 # A twin keeps its site's timers, and by default a scheduler rests for a minute.
 TWIN_PATIENCE = 120
+
+
+class OverheardShell(Shell):
+    """It runs commands through another shell, and hands their standard error to a listener."""
+
+    def __init__(self, shell: Shell, listener: Callable[[str], None]) -> None:
+        super().__init__(shell.host, ())
+        self._shell = shell
+        self._listener = listener
+
+    def run(self, command: str | Sequence[str], *args: Any, **options: Any) -> Completed:
+        done = self._shell.run(command, *args, **options)
+        self._listener(done.stderr)
+        return done
 
 
 class Bench:
@@ -42,6 +59,8 @@ class Bench:
         self._excused: set[str] = set()
         self._observed: Observed = {}
         self._hooks: list[Hook] = []
+        self._has_passed = False
+        self.lua_errors = LuaErrors(self._root)
         log = ControllerLog(lab.shell("ctl"))
         self.watch = Watch(Commands(self._root), self.require_health, log.requeued_victims)
         if place:
@@ -61,7 +80,8 @@ class Bench:
     def slurm(self, user: str) -> Slurm:
         options = self._place.options if self._place else {}
         user = self._place.user if self._place and user == "alice" else user
-        return Slurm(self.lab.shell("login", user), self.watch, self._folder, options)
+        shell = OverheardShell(self.lab.shell("login", user), self.lua_errors.note)
+        return Slurm(shell, self.watch, self._folder, options)
 
     @property
     def contest(self) -> Contest:
@@ -93,6 +113,17 @@ class Bench:
         if check.outcome in ("passed", "failed"):
             with contextlib.suppress(LabError):
                 check.observed = self._observations()
+                check.jobs_run = max(check.jobs_run, self._jobs_run())
+        with contextlib.suppress(LabError):
+            self.lua_errors.read_logs()
+            errors = self.lua_errors.unexpected
+            check.side_effects["Lua errors"] = len(errors)
+            if errors and errors[0] not in check.reason:
+                check.reason = f"{check.reason}\nMeanwhile {failure(errors)}"
+
+    def _jobs_run(self) -> int:
+        runs = self._root.run(f"cat {self._folder}/job-*/runs").stdout
+        return len({run.job_id for run in Run.parse_all(runs)})
 
     def evidence(self) -> Iterator[tuple[str, bytes]]:
         return evidence.gather(self.lab)
@@ -107,8 +138,10 @@ class Bench:
         return observed_jobs(self.watch, outputs) | self._observed
 
     def confirm_pass(self) -> None:
+        self.lua_errors.require_none()
         for hook in self._hooks:
             hook.require_orders_taken()
+        self._has_passed = True
 
     def require_health(self) -> None:
         found = daemons.casualties(self.lab, self._nodes, self._excused)
@@ -139,3 +172,9 @@ class Bench:
 
         self.watch.until("the cluster did not become idle again", is_clean, WAIT_SECONDS)
         self._root.must(["rm", "-rf", self._folder])
+
+    def confirm_clean_up(self) -> None:
+        """A script may run only once a job has ended, as jobcomp.lua does."""
+        self.lua_errors.read_logs()
+        if self._has_passed and self.lua_errors.unexpected:
+            raise failure(self.lua_errors.unexpected)

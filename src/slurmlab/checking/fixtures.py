@@ -15,14 +15,8 @@ import pytest
 if TYPE_CHECKING:
     from slurmlab.checking.bench import Bench
     from slurmlab.checking.cluster import SlurmLab
-    from slurmlab.checking.expectations import Expectations
-    from slurmlab.checking.hosts import Hosts
-    from slurmlab.checking.places import Contest, Place
+    from slurmlab.checking.places import Place
     from slurmlab.checking.session import LabSession
-    from slurmlab.controls.faults import Faults
-    from slurmlab.controls.gates import Gate
-    from slurmlab.controls.hooks import Hook
-    from slurmlab.controls.logs import ControllerLog
     from slurmlab.scenarios.scenario import Scenario
     from slurmlab.sites.bench import SiteBench
     from slurmlab.sites.session import SiteSession
@@ -66,21 +60,9 @@ def lab_scenario(request: pytest.FixtureRequest) -> Scenario:
 
 
 @pytest.fixture
-def scenario(lab_scenario: Scenario) -> Scenario:
-    """The scenario that this check runs in."""
-    return lab_scenario
-
-
-@pytest.fixture
 def lab_place(request: pytest.FixtureRequest) -> Place | None:
     """The partition, target, policy or promise that a portable check is run for."""
     return getattr(request, "param", None)
-
-
-@pytest.fixture
-def contest(lab_bench: Bench) -> Contest:
-    """A node, and the options of two jobs of which the second may preempt the first there."""
-    return lab_bench.contest
 
 
 @pytest.fixture
@@ -114,70 +96,6 @@ def slurm_as(lab_bench: Bench) -> Callable[[str], Slurm]:
 
 
 @pytest.fixture
-def admin(lab_bench: Bench) -> Slurm:
-    """The same for root."""
-    return lab_bench.slurm("root")
-
-
-@pytest.fixture
-def gate(lab_bench: Bench) -> Gate:
-    """Holds a script that runs `gate.wait` until `gate.open()`."""
-    return lab_bench.gate()
-
-
-@pytest.fixture
-def new_gate(lab_bench: Bench) -> Callable[[], Gate]:
-    """Makes further gates."""
-    return lab_bench.gate
-
-
-@pytest.fixture
-def prolog(lab_bench: Bench) -> Hook:
-    """Makes the nodes' Prolog fail or block."""
-    return lab_bench.hook("Prolog")
-
-
-@pytest.fixture
-def epilog(lab_bench: Bench) -> Hook:
-    """Makes the nodes' Epilog fail or block."""
-    return lab_bench.hook("Epilog")
-
-
-@pytest.fixture
-def controller_prolog(lab_bench: Bench) -> Hook:
-    """Makes PrologSlurmctld fail or block."""
-    return lab_bench.hook("PrologSlurmctld")
-
-
-@pytest.fixture
-def faults(lab_bench: Bench) -> Faults:
-    """Kills a node, cuts it off, stops a daemon or holds accounting back, and heals it all."""
-    return lab_bench.faults()
-
-
-@pytest.fixture
-def controller_log(lab_bench: Bench) -> ControllerLog:
-    """What slurmctld has logged since the check began, or since `mark()`."""
-    from slurmlab.controls.logs import ControllerLog
-
-    return ControllerLog(lab_bench.lab.shell("ctl"))
-
-
-@pytest.fixture
-def observe(lab_bench: Bench) -> Callable[[str, object], None]:
-    """Records a fact by name, for comparing runs. Jobs' ends are recorded without asking."""
-    return lab_bench.observe
-
-
-@pytest.fixture
-def hosts(lab_bench: Bench) -> Hosts:
-    """The containers as testinfra hosts, by name."""
-    from slurmlab.checking.hosts import Hosts
-
-    return Hosts(lab_bench.lab)
-
-
-@pytest.fixture
-def expected(lab_bench: Bench) -> Expectations:
-    """What this release should do, from verify/expectations.yml."""
-    return lab_bench.expected
+def expect_lua_error(lab_bench: Bench) -> Callable[[str], None]:
+    """Says that a Lua error with this text must be logged. Any other one fails the check."""
+    return lab_bench.lua_errors.expect

@@ -6,16 +6,20 @@ from typing import Any
 
 import pytest
 
-from slurmlab.errors import Contradiction, LabError
+from slurmlab.errors import Contradiction, LabError, SideEffect
 from slurmlab.processes import without_colours
 from slurmlab.results.model import Outcome
 
 
 def judge(report: pytest.TestReport, call: pytest.CallInfo[Any]) -> tuple[Outcome, str]:
     error = call.excinfo.value if call.excinfo else None
-    # First, since xfail would make a skip of it.
+    # First, since xfail would make a skip of these.
     if isinstance(error, LabError):
         return "inconclusive", str(error)
+    if isinstance(error, SideEffect):
+        return "failed", str(error)
+    if isinstance(error, pytest.PytestWarning):
+        return "inconclusive", f"pytest warns about the check itself: {error}"
     if report.skipped:
         why = getattr(report, "wasxfail", None)
         if why is not None:

@@ -1,5 +1,7 @@
 """The pytest plugin's entry point. It imports the rest only in a run that uses a lab."""
 
+import json
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,7 +10,7 @@ import pytest
 if TYPE_CHECKING:
     from slurmlab.inputs.variables import Variables
 
-pytest_plugins = ["slurmlab.checking.fixtures"]
+pytest_plugins = ["slurmlab.checking.fixtures", "slurmlab.checking.short_names"]
 
 OPTIONS = {
     "name": "the lab to use; one is started and removed if none of this name is running",
@@ -22,6 +24,10 @@ OPTIONS = {
     "report-dir": "where results go; giving it turns the verdict on for any checks",
 }
 ALSO_IN_INI = ("name", "slurm", "base", "nodes")
+# These take a JSON list as well, for a path that has a comma.
+LISTS = ("lab_mounts", "lab_scenarios", "lab_slurm")
+VERDICT_PLUGIN = "slurmlab-verdict"
+HANDED_OVER: pytest.StashKey[dict[str, object]] = pytest.StashKey()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -53,28 +59,40 @@ def give_verdict(config: pytest.Config) -> None:
     """Makes every test of this run a check: it gets a lab, an outcome and a place in the result."""
     from slurmlab.checking.verdict import Verdict
 
-    if not config.pluginmanager.has_plugin("slurmlab-verdict"):
-        config.pluginmanager.register(Verdict(config), "slurmlab-verdict")
+    if not config.pluginmanager.has_plugin(VERDICT_PLUGIN):
+        config.pluginmanager.register(Verdict(config), VERDICT_PLUGIN)
 
 
 def unchecked_variables(config: pytest.Config) -> "Variables":
     from slurmlab.inputs.variables import Variables
+    from slurmlab.playbooks import PYTEST_VARIABLES
 
+    # It is taken out, since the environment goes into the jobs of forwarded commands.
+    handed = config.stash.setdefault(
+        HANDED_OVER, json.loads(os.environ.pop(PYTEST_VARIABLES, "{}"))
+    )
     names = [f"lab_{option.replace('-', '_')}" for option in (*OPTIONS, "keep")]
     given = {f"lab_{it}": config.getini(f"lab_{it}") for it in ALSO_IN_INI}
     given["lab_mounts"] = list(map(str, config.getini("lab_mounts")))
-    given |= {name: value for name in names if (value := config.getoption(name))}
+    given |= handed
+    given |= {name: _option(name, value) for name in names if (value := config.getoption(name))}
     if worker := getattr(config, "workerinput", {}).get("workerid"):
         # Under xdist, each worker has a lab of its own.
         given["lab_name"] = f"{given['lab_name'] or 'lab'}--{worker}"
     return Variables({name: value for name, value in given.items() if value})
 
 
+def _option(name: str, value: str) -> object:
+    from slurmlab.inputs import textyaml
+
+    return textyaml.parse(value, name) if name in LISTS and value.startswith('["') else value
+
+
 def variables_of(config: pytest.Config) -> "Variables":
     from slurmlab.errors import InputError
 
-    variables = unchecked_variables(config)
     try:
+        variables = unchecked_variables(config)
         variables.check()
     except InputError as error:
         raise pytest.UsageError(str(error)) from None
@@ -82,7 +100,20 @@ def variables_of(config: pytest.Config) -> "Variables":
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
-    if any(map(metafunc.definition.get_closest_marker, ("scenario", "portable"))):
+    # Another project may have a marker of its own by one of these names.
+    uses_lab = {"lab_bench", "lab_test"} & {*metafunc.fixturenames}
+    is_ours = uses_lab or metafunc.config.pluginmanager.has_plugin(VERDICT_PLUGIN)
+    if is_ours and any(map(metafunc.definition.get_closest_marker, ("scenario", "portable"))):
         from slurmlab.checking.selection import multiply
 
         multiply(metafunc)
+
+
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
+    """Tell a project's own tests what the lab did, as the verdict's summary does for checks."""
+    from slurmlab.checking.fixtures import SESSION
+
+    config = terminalreporter.config
+    if SESSION in config.stash and not config.pluginmanager.has_plugin(VERDICT_PLUGIN):
+        for note in config.stash[SESSION].notes:
+            terminalreporter.write_line(f"slurmlab: {note}")

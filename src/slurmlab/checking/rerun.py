@@ -6,11 +6,14 @@ from pathlib import Path
 
 import pytest
 
+from slurmlab.checking.selection import name_of
 from slurmlab.images.build import label_of
 from slurmlab.images.sources import known_versions
 from slurmlab.inputs.variables import DEFAULT_NODES, Variables
 from slurmlab.paths import INSTALLED, ROOT
+from slurmlab.scenarios import catalog
 from slurmlab.scenarios.settings import Layer
+from slurmlab.slurm.masking import Mask
 
 
 def check_id(item: pytest.Item) -> str:
@@ -27,8 +30,19 @@ def rerun_command(
     if INSTALLED and item.path.is_relative_to(ROOT):
         target = f"{ROOT}/{target}"
     given = _same_cluster(variables, overlay, image, nodes)
-    options = [f"--{name.replace('_', '-')}={value}" for name, value in given.items()]
+    # Any other scenario would give no outcome, and the run would be refused for that.
+    given.pop("lab_scenarios", None)
+    folder = catalog.select(variables.scenarios).get(name_of(item))
+    if folder and folder not in catalog.shipped().values():
+        given["lab_scenarios"] = [str(folder)]
+    options = [f"--{name.replace('_', '-')}={_spelt(value)}" for name, value in given.items()]
     return shlex.join(["pytest", target, *options])
+
+
+def _spelt(value: object) -> str:
+    if isinstance(value, list) and not any("," in it for it in value):
+        return ",".join(value)
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else str(value)
 
 
 def _same_cluster(
@@ -38,9 +52,9 @@ def _same_cluster(
     given = dict(variables.given)
     given.pop("lab_keep", None)
     if variables.mounts:
-        given["lab_mounts"] = ",".join(map(str, variables.mounts))
+        given["lab_mounts"] = list(map(str, variables.mounts))
     if overlay:
-        given["lab_slurm_conf"] = json.dumps(overlay, ensure_ascii=False)
+        given["lab_slurm_conf"] = Mask(overlay).data(overlay)
     if (label := label_of(image)) in known_versions()[:-1]:
         given.setdefault("lab_slurm", label)
     if nodes != DEFAULT_NODES:

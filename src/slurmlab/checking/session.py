@@ -2,17 +2,20 @@
 
 import contextlib
 import os
+import signal
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
 import pytest
 
+from slurmlab.checking import asked, markers
 from slurmlab.checking.bench import Bench
 from slurmlab.checking.places import Place, Portable, place_of, portable_of, require_needs
 from slurmlab.checking.rerun import rerun_command
 from slurmlab.checking.selection import folder_of
 from slurmlab.checking.switcher import Switcher
+from slurmlab.controls import lua
 from slurmlab.errors import InputError, LabError
 from slurmlab.images.build import Recipe
 from slurmlab.inputs.variables import DEFAULT_NODES, Variables
@@ -23,9 +26,11 @@ from slurmlab.playbooks import play
 from slurmlab.releases import Release, release_data
 from slurmlab.results.model import Result
 from slurmlab.scenarios import catalog
+from slurmlab.scenarios.plan import make_plan
 from slurmlab.scenarios.scenario import Scenario, read_scenario
 from slurmlab.slurm.commands import Commands
 from slurmlab.slurm.facts import Facts
+from slurmlab.slurm.masking import Mask
 from slurmlab.twins import placing
 from slurmlab.twins.record import Twin, twins_among
 
@@ -45,6 +50,24 @@ class LabSession:
         self._switcher = Switcher(self.lab, variables)
         self._mounts = variables.mounts
         self._nodes = DEFAULT_NODES
+        self._without_effect: dict[str, None] = {}
+        self.mask = Mask(variables.slurm_conf)
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            # As after Ctrl-C, the outcomes are then saved, and a lab of this run's is removed.
+            if signal.getsignal(number) == signal.SIG_DFL:
+                signal.signal(number, signal.default_int_handler)
+
+    @property
+    def notes(self) -> list[str]:
+        said = [*getattr(self._switcher, "notices", ()), *self._without_effect]
+        return list(map(self.mask.text, said))
+
+    @property
+    def is_private(self) -> bool:
+        return bool(self._twins)
+
+    def asked(self, items: list[pytest.Item]) -> asked.Asked:
+        return asked.scenarios(self.variables.scenarios, items)
 
     def claim(self) -> Claim:
         if not self._claim:
@@ -113,6 +136,7 @@ class LabSession:
         result.slurm, result.image = self.version, self.image
         result.slurm_conf = self._switcher.overlay
         result.expect = str(self.variables.expect or "")
+        result.notes += self.notes
         for twin in self._twins[:1]:
             result.twin = twin.for_a_result()
 
@@ -134,6 +158,8 @@ class LabSession:
 
     @contextlib.contextmanager
     def bench(self, request: pytest.FixtureRequest) -> Iterator[Bench]:
+        if mistake := markers.mistake_in(request.node):
+            raise InputError(mistake)
         portable, place = portable_of(request.node), place_of(request.node)
         if place and place.skip:
             pytest.skip(place.skip)
@@ -142,7 +168,7 @@ class LabSession:
             self._mounts.append(_temporary_root(request))
         self.open()
         self._require_plugins(scenario)
-        self._switcher.enter(scenario.folder)
+        self._enter(scenario)
         if portable and place:
             require_needs(portable, place, Facts(Commands(self.lab.shell("login"))))
         bench = Bench(self.lab, self.release, place)
@@ -160,6 +186,20 @@ class LabSession:
         except BaseException:
             self._switcher.spoil()
             raise
+        bench.confirm_clean_up()
+
+    def _enter(self, scenario: Scenario) -> None:
+        overlay = self._switcher.overlay
+        self.mask.learn(scenario.slurm_conf, overlay)
+        try:
+            self._switcher.enter(scenario.folder)
+        except LabError as error:
+            # From 26.05 such an error refuses every job, and so the lab's own first one.
+            if errors := lua.lua_errors_in(str(error)):
+                raise lua.failure(errors) from None
+            raise
+        plan = make_plan(scenario, overlay, self._nodes, self.lab.release)
+        self._without_effect |= dict.fromkeys(plan.without_effect)
 
     def close(self) -> None:
         self.lab.close()

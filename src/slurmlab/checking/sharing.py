@@ -2,13 +2,12 @@
 
 import hashlib
 import itertools
+from collections.abc import Generator, Iterator
 from pathlib import Path
 
 import pytest
 
 from slurmlab.checking.selection import name_of
-from slurmlab.results.folder import ReportFolder
-from slurmlab.results.model import NOT_RUN, Check, Result
 
 
 class Share:
@@ -16,19 +15,31 @@ class Share:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self._queue: Iterator[pytest.Item] = iter(())
+        self._next: pytest.Item | None = None
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
         if session.testsfailed or session.config.option.collectonly:
             return None
-        for scenario, group in itertools.groupby(session.items, name_of):
-            if not self._takes(scenario):
-                continue
-            for item, following in itertools.pairwise([*group, None]):
-                session.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
-                if session.shouldfail or session.shouldstop:
-                    raise session.Interrupted(session.shouldfail or session.shouldstop)
+        groups = itertools.groupby(session.items, name_of)
+        self._queue = (item for name, group in groups if self._takes(name) for item in group)
+        self._next = next(self._queue, None)
+        while item := self._next:
+            # Naming the parent keeps every fixture that is wider than one check.
+            session.config.hook.pytest_runtest_protocol(item=item, nextitem=item.parent)
+            if session.shouldfail or session.shouldstop:
+                raise session.Interrupted(session.shouldfail or session.shouldstop)
         return True
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtest_teardown(self, item: pytest.Item) -> Generator[None]:
+        """Choose the next check only now, since another lab may have become free meanwhile."""
+        try:
+            yield
+        finally:
+            self._next = next(self._queue, None)
+            item.session._setupstate.teardown_exact(self._next)
 
     def _takes(self, scenario: str) -> bool:
         try:
@@ -36,28 +47,3 @@ class Share:
         except FileExistsError:
             return False
         return True
-
-
-def merge(parts: list[Path], into: ReportFolder) -> Result:
-    """A check that no part got to stays inconclusive."""
-    results = [Result.load(it) for it in parts]
-    merged = next((it for it in results if it.slurm), results[0])
-    checks: dict[str, Check] = {}
-    for folder, result in zip(parts, results, strict=True):
-        for check in result.checks:
-            if check.id not in checks or checks[check.id].reason == NOT_RUN:
-                checks[check.id] = check
-                _take_evidence(check, folder, into)
-    merged.stopped = next((it.stopped for it in results if it.stopped), "")
-    merged.checks = list(checks.values())
-    return merged
-
-
-def _take_evidence(check: Check, part: Path, into: ReportFolder) -> None:
-    if check.evidence:
-        source, check.evidence = (
-            part / check.evidence,
-            into.evidence_name(Path(check.evidence).name),
-        )
-        for name in check.evidence_files:
-            into.write(f"{check.evidence}/{name}", (source / name).read_bytes())

@@ -5,17 +5,20 @@ import dataclasses
 import inspect
 import os
 import re
+import time
+import warnings
 from collections.abc import Generator
 from typing import Any
 
 import pytest
 
-from slurmlab.checking import selection
+from slurmlab.checking import asked, selection
 from slurmlab.checking.fixtures import BENCH, session_of
 from slurmlab.checking.outcomes import judge
 from slurmlab.checking.places import place_of
 from slurmlab.checking.plugin import unchecked_variables
 from slurmlab.checking.rerun import check_id
+from slurmlab.checking.slips import Slips
 from slurmlab.errors import Contradiction, LabError, Refused
 from slurmlab.results.folder import ReportFolder
 from slurmlab.results.model import NOT_RUN, Check, Outcome, Result
@@ -24,6 +27,9 @@ from slurmlab.sites.session import SiteSession
 
 # Of a check's set-up, body and clean-up, the worst counts.
 GRAVITY: list[Outcome] = ["passed", "skipped", "inconclusive", "failed"]
+# Outcomes are saved as they come, in at most this share of the run's time.
+SAVING_SHARE = 0.01
+MAX_WARNINGS = 20
 
 
 class Verdict:
@@ -37,9 +43,18 @@ class Verdict:
             _record_early_stop(config, str(error))
             raise
         self._folder = ReportFolder(self._session.variables.report_dir)
+        self._folder.mask = self._session.mask
         self._result = Result()
         self._checks: dict[str, Check] = {}
+        self._asked: asked.Asked = {}
+        self._deselected: list[pytest.Item] = []
+        self._warnings: dict[str, None] = {}
         self._is_open = False
+        # A playbook has then begun the result, and several runs add to it.
+        self._is_part = bool(config.getoption("lab_share"))
+        self._next_save = 0.0
+        self._slips = Slips(config)
+        config.pluginmanager.register(self._slips)
 
     def _open(self) -> None:
         if self._is_open or _only_lists(self._config) or self._session.only_plans:
@@ -51,7 +66,10 @@ class Verdict:
         except LabError:
             pass  # Each check will meet it, and say so.
         try:
-            self._folder.begin(os.getpid())
+            if not self._is_part:
+                self._folder.begin(os.getpid())
+            if self._session.is_private:
+                self._folder.make_private()
         except LabError as error:
             raise pytest.UsageError(str(error)) from None
         self._is_open = True
@@ -66,6 +84,21 @@ class Verdict:
         elif report.skipped:
             reason = str(report.longrepr[2] if isinstance(report.longrepr, tuple) else "")
             self._checks[report.nodeid] = Check(report.nodeid, "", "skipped", reason)
+        else:
+            return
+        file = self._config.rootpath / report.nodeid.partition("::")[0]
+        paths = asked.paths_in(self._config).items()
+        self._checks[report.nodeid].covers = [
+            it for it, (at, _) in paths if file.is_relative_to(at)
+        ]
+
+    def pytest_warning_recorded(self, warning_message: warnings.WarningMessage) -> None:
+        """A playbook does not show pytest's own list of them."""
+        it = warning_message
+        if len(self._warnings) < MAX_WARNINGS:
+            self._warnings[f"{it.filename}:{it.lineno}: {it.category.__name__}: {it.message}"] = (
+                None
+            )
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
@@ -80,11 +113,7 @@ class Verdict:
 
     def pytest_deselected(self, items: list[pytest.Item]) -> None:
         """A sheet that is signed must say all that was not tested."""
-        for item in filter(place_of, items) if self._session.kind == "site" else ():
-            reason = "lab_pytest_args leaves it out"
-            self._checks[item.nodeid] = Check(
-                check_id(item), selection.name_of(item), "skipped", reason
-            )
+        self._deselected += filter(place_of, items) if self._session.kind == "site" else ()
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         if isinstance(self._session, SiteSession) and self._session.only_plans:
@@ -92,16 +121,34 @@ class Verdict:
                 pytest.exit(self._session.plan(session.items), returncode=0)
             except (LabError, Contradiction) as error:
                 pytest.exit(str(error), returncode=1)
+        if not self._is_open:
+            return
+        self._asked = self._session.asked(session.items) | asked.paths(self._config)
+        self._result.asked = list(self._asked)
+        for item in self._deselected:
+            self._add(item, "skipped", "lab_pytest_args leaves it out")
         for item in session.items:
-            scenario = selection.name_of(item)
-            check = Check(check_id(item), scenario, "inconclusive", NOT_RUN)
-            check.about = (inspect.getdoc(getattr(item, "function", None)) or "").split("\n\n")[0]
-            self._checks[item.nodeid] = check
+            self._add(item, "inconclusive", NOT_RUN)
+        if not session.testsfailed and (left_out := self._left_out()):
+            self._result.stopped = "\n".join(left_out)
+            raise pytest.UsageError(self._result.stopped)
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_setup(self, item: pytest.Item) -> None:
-        if "_testinfra_host" in getattr(item, "fixturenames", ()):
-            raise LabError("testinfra's `host` is this machine, not the lab. Use `hosts`.")
+    def _add(self, item: pytest.Item, outcome: Outcome, reason: str) -> None:
+        check = Check(check_id(item), selection.name_of(item), outcome, reason)
+        check.about = (inspect.getdoc(getattr(item, "function", None)) or "").split("\n\n")[0]
+        check.covers = [entry for entry, covers in self._asked.items() if covers(item)]
+        self._checks[item.nodeid] = check
+
+    def _left_out(self) -> list[str]:
+        """Name what would give no outcome, so that the run can be refused before it begins."""
+        folders = [path for path, _ in asked.paths_in(self._config).values() if path.is_dir()]
+        covered = {entry for check in self._checks.values() for entry in check.covers}
+        idle = [entry for entry in self._asked if entry not in covered]
+        advice = (
+            f"No check would run for: {', '.join(idle)}. Leave that out, or choose lab_checks, "
+            "lab_scenarios and -k so that each has a check."
+        )
+        return [*self._slips.never_run(folders), *([advice] if idle else [])]
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None]:
@@ -123,6 +170,8 @@ class Verdict:
         check = self._checks[item.nodeid]
         outcome, reason = judge(report, call)
         report.lab_outcome = outcome  # type: ignore[attr-defined]
+        if report.failed and (shown := str(report.longrepr)) != self._session.mask.text(shown):
+            report.longrepr = self._session.mask.text(shown)
         if call.when != "setup":
             check.seconds = round(check.seconds + call.duration, 1)
         if outcome == "passed" and call.when != "call":
@@ -141,12 +190,29 @@ class Verdict:
         if check.outcome in ("passed", "skipped") or not bench:
             return
         check.reason += f"\n{bench.watch.history.text()}"
-        folder = self._folder.evidence_name(re.sub(r"[^\w.-]+", "-", item.name)[:100])
-        check.evidence_files = []
-        for name, content in bench.evidence():
-            check.evidence = folder
-            self._folder.write(f"{check.evidence}/{name}", content)
-            check.evidence_files.append(name)
+        files = dict(bench.evidence())
+        try:
+            folder = self._folder.add_evidence(
+                re.sub(r"[^\w.-]+", "-", item.name)[:100], files.items()
+            )
+        except LabError as error:
+            check.reason += f"\nThe evidence was not saved. {error}"
+        else:
+            check.evidence, check.evidence_files = folder if files else "", list(files)
+
+    def pytest_runtest_logfinish(self) -> None:
+        """Save the outcomes so far, for a run that is killed. The last save names any trouble."""
+        began = time.monotonic()
+        if self._is_open and self._session.kind == "lab" and began >= self._next_save:
+            with contextlib.suppress(LabError):
+                self._folder.merge(self._so_far())
+            self._next_save = began + (time.monotonic() - began) / SAVING_SHARE
+
+    def _so_far(self) -> Result:
+        checks, notes = list(self._checks.values()), list(self._warnings)
+        result = dataclasses.replace(self._result, checks=checks, notes=notes)
+        self._session.describe(result)
+        return result
 
     def pytest_report_teststatus(
         self, report: pytest.TestReport
@@ -155,21 +221,28 @@ class Verdict:
             return "error", "?", ("INCONCLUSIVE", {"yellow": True})
         return None
 
+    # First, since after an interruption pytest's own cleaning up may break off.
+    @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
         if not self._is_open:
             return
-        self._result.checks = list(self._checks.values())
         if exitstatus not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
-            self._result.stopped = f"pytest ended with: {_explain(exitstatus)}"
-        self._session.describe(self._result)
-        self._folder.finish(self._result)
-        if self._result.verdict != "passed" and exitstatus == pytest.ExitCode.OK:
+            ending = f"pytest ended with: {_explain(exitstatus)}"
+            self._result.stopped = self._result.stopped or ending
+        self._result = self._so_far()
+        try:
+            (self._folder.merge if self._is_part else self._folder.finish)(self._result)
+        except LabError as error:
+            self._result.stopped = str(error)
+            session.exitstatus = pytest.ExitCode.INTERRUPTED
+        if self._result.verdict != "passed" and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self._is_open:
             terminalreporter.section("slurmlab")
-            terminalreporter.write_line(summarise(self._result, self._folder.path))
+            summary = summarise(self._result, self._folder.path)
+            terminalreporter.write_line(self._session.mask.text(summary))
 
 
 def _only_lists(config: pytest.Config) -> bool:
@@ -179,7 +252,7 @@ def _only_lists(config: pytest.Config) -> bool:
 
 def _record_early_stop(config: pytest.Config, why: str) -> None:
     with contextlib.suppress(LabError):
-        if not _only_lists(config):
+        if not _only_lists(config) and not config.getoption("lab_share"):
             ReportFolder(unchecked_variables(config).report_dir).begin(os.getpid(), why)
 
 

@@ -1,41 +1,103 @@
 """A report folder. It lists the files that it writes, and removes no others."""
 
 import contextlib
+import fcntl
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from slurmlab.errors import LabError, Refused
 from slurmlab.lab import locks
 from slurmlab.results.junit import to_junit
-from slurmlab.results.model import Result
+from slurmlab.results.model import NOT_RUN, Result
 from slurmlab.results.pages import report_page
+from slurmlab.slurm.masking import Mask
 
 LEDGER = ".slurmlab-files"
+# The record of the process that began the results.
+RUN = ".slurmlab-run"
 UNFINISHED = "it was interrupted, or is still running"
 
 
 class ReportFolder:
+    """All that is written passes through `mask`."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.mask = Mask()
 
-    def begin(self, pid: int, stopped: str = UNFINISHED) -> None:
+    def begin(self, pid: int, stopped: str = UNFINISHED, is_private: bool = False) -> None:
         """Replaces the last run's files with a result that holds if this run never ends."""
         self.clear(pid)
+        if is_private:
+            self.make_private()
         self.finish(Result(stopped=stopped))
 
     def clear(self, pid: int) -> None:
-        locks.acquire(f"The report folder {self.path.resolve()}", pid)
-        try:
+        locks.acquire(self._subject, pid)
+        with self._naming_trouble():
             self.path.mkdir(parents=True, exist_ok=True)
             for name in self._written():
                 self._remove(self.path / name, pid)
-            (self.path / LEDGER).write_text("", encoding="utf-8")
-        except OSError as error:
-            raise LabError(f"Can't write results to {self.path}: {error.strerror}") from None
+            (self.path / LEDGER).unlink(missing_ok=True)
+            self._list(RUN)
+            locks.write_record(self.path / RUN, pid)
+
+    def load(self, pid: int) -> Result:
+        """Return the result, but only to the process that began it."""
+        if locks.require_access(self.path / RUN, self._subject, pid) != pid:
+            raise LabError(f"This run has no result. What {self.path} holds is an earlier run's.")
+        return Result.load(self.path)
+
+    def stop(self, pid: int, why: str, is_private: bool = False) -> None:
+        """Record why the run stopped, beside the outcomes that it has so far."""
+        try:
+            result = self.load(pid)
+        except LabError:
+            self.begin(pid, why, is_private)
+        else:
+            self.finish(replace(result, stopped=why))
 
     def finish(self, result: Result) -> None:
-        self.write("report.html", report_page(result))
-        self.write("junit.xml", to_junit(result))
-        self.write("result.json", result.to_json().encode())
+        if result.twin:
+            self.make_private()
+        self.mask.learn(result.slurm_conf)
+        masked = Result.from_document(self.mask.data(asdict(result)))
+        self._store("report.html", report_page(masked))
+        self._store("junit.xml", to_junit(masked))
+        self._store("result.json", masked.to_json().encode())
+
+    def merge(self, part: Result) -> None:
+        """Add what one of several processes has found so far to the run's result."""
+        with self._alone():
+            whole = Result.load(self.path)
+            checks = {check.id: check for check in whole.checks}
+            checks |= {
+                it.id: it for it in part.checks if it.id not in checks or it.reason != NOT_RUN
+            }
+            merged = replace(
+                part if part.slurm or not whole.slurm else whole,
+                started=whole.started,
+                stopped=(whole.stopped == UNFINISHED and part.stopped) or whole.stopped,
+                notes=list(dict.fromkeys([*whole.notes, *part.notes])),
+                checks=list(checks.values()),
+            )
+            self.finish(merged)
+
+    def make_private(self) -> None:
+        """Keep this run's files from other users and from git. The list's mode remembers it."""
+        with self._naming_trouble():
+            self.path.mkdir(parents=True, exist_ok=True)
+            names = [LEDGER, *self._written()]
+            (self.path / LEDGER).touch()
+            for file in filter(Path.is_file, map(self.path.joinpath, names)):
+                file.chmod(0o600)
+            # A folder that also holds the user's own files is not ours to hide.
+            if {it.name for it in self.path.iterdir()} <= {it.partition("/")[0] for it in names}:
+                self.path.chmod(0o700)
+                self._store(".gitignore", b"*\n")
 
     def subfolder(self, name: str) -> "ReportFolder":
         """For a part of this run. It is cleared whenever this folder is."""
@@ -49,17 +111,66 @@ class ReportFolder:
             name = f"evidence/{check.strip('-')}-{number}"
         return name
 
+    def add_evidence(self, check: str, files: Iterable[tuple[str, bytes]]) -> str:
+        """Return the folder that the files went into."""
+        with self._alone():
+            folder = self.evidence_name(check)
+            for name, content in files:
+                self.write(f"{folder}/{name}", content)
+        return folder
+
     def write(self, name: str, content: bytes) -> None:
-        target = self.path / name
-        target.parent.mkdir(parents=True, exist_ok=True)
-        if name not in self._written():
-            if target.exists() or target.is_symlink():
-                raise Refused(
-                    f"{target} was not written by slurmlab, so it is left alone. "
-                    "Move it, or set lab_report_dir."
-                )
-            self._list(name)
-        target.write_bytes(content)
+        """The pages and JSON of a matrix are made of results, which are masked already."""
+        if "/" in name:
+            text = self.mask.text(content.decode(errors="surrogateescape"))
+            content = text.encode(errors="surrogateescape")
+        self._store(name, content)
+
+    def _store(self, name: str, content: bytes) -> None:
+        """Write a file whole or not at all, since the run may be ended at any moment."""
+        target, written = self.path / name, self._written()
+        draft = target.with_name(f".{target.name}.slurmlab")
+        if name not in written and (target.exists() or target.is_symlink()):
+            raise Refused(
+                f"{target} was not written by slurmlab, so it is left alone. "
+                "Move it, or set lab_report_dir."
+            )
+        mode = 0o600 if self._is_private else 0o666
+        with self._naming_trouble():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if name not in written:
+                self._list(name)
+            try:
+                with open(draft, "wb", opener=lambda *how: os.open(*how, mode)) as file:
+                    file.write(content)
+                draft.replace(target)
+            finally:
+                draft.unlink(missing_ok=True)
+
+    @property
+    def _subject(self) -> str:
+        return f"The report folder {self.path.resolve()}"
+
+    @property
+    def _is_private(self) -> bool:
+        ledger = self.path / LEDGER
+        return ledger.exists() and stat.S_IMODE(ledger.stat().st_mode) == 0o600
+
+    @contextlib.contextmanager
+    def _naming_trouble(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise LabError(
+                f"Can't write results to {self.path}: {error.strerror}. "
+                "Mend that, or set lab_report_dir."
+            ) from None
+
+    @contextlib.contextmanager
+    def _alone(self) -> Iterator[None]:
+        with self._naming_trouble(), (self.path / LEDGER).open("a") as ledger:
+            fcntl.flock(ledger, fcntl.LOCK_EX)
+            yield
 
     def _list(self, name: str) -> None:
         with (self.path / LEDGER).open("a", encoding="utf-8") as ledger:
@@ -76,6 +187,7 @@ class ReportFolder:
             return
         if file.name == LEDGER and parent != root and file.exists():
             ReportFolder(parent).clear(pid)
+            (parent / RUN).unlink()
         file.unlink(missing_ok=True)
         with contextlib.suppress(OSError):
             while parent != root:

@@ -11,7 +11,7 @@ ELEMENTS = {"failed": "failure", "inconclusive": "error", "skipped": "skipped"}
 def to_junit(result: Result) -> bytes:
     checks = list(result.checks)
     if result.stopped or (result.verdict == "inconclusive" and not result.counts["inconclusive"]):
-        checks.append(Check("run", "", "inconclusive", result.stopped or "no check passed"))
+        checks.append(Check("run", "", "inconclusive", result.stopped or " ".join(result.unproven)))
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(
         root,

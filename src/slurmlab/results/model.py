@@ -33,6 +33,12 @@ class Check:
     # Of a client: how it was wrong, and its queries, seconds and jobs.
     faults: list[str] = field(default_factory=list)
     load: dict[str, float] = field(default_factory=dict)
+    # The entries of the result's `asked` that this check gives an outcome for.
+    covers: list[str] = field(default_factory=list)
+    # The jobs whose script was seen to start.
+    jobs_run: int = 0
+    # Each kind of side effect that was looked for, such as "Lua errors", with the number found.
+    side_effects: dict[str, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.outcome not in get_args(Outcome):
@@ -54,6 +60,10 @@ class Result:
     site: dict[str, Any] = field(default_factory=dict)
     twin: dict[str, Any] = field(default_factory=dict)
     checks: list[Check] = field(default_factory=list)
+    # What the user named, each as "KIND NAME". Results of the first release did not record it.
+    asked: list[str] | None = field(default_factory=list)
+    # What the user should know beside the verdict, such as a setting that had no effect.
+    notes: list[str] = field(default_factory=list)
 
     @property
     def load_on_slurm(self) -> dict[str, float]:
@@ -78,18 +88,54 @@ class Result:
         return list(dict.fromkeys(defect for check in self.checks for defect in check.defects))
 
     @property
+    def judged(self) -> list[Check]:
+        return [check for check in self.checks if check.outcome in ("passed", "failed")]
+
+    @property
+    def jobs_run(self) -> int:
+        return sum(check.jobs_run for check in self.judged)
+
+    @property
+    def side_effects(self) -> Counter[str]:
+        found: Counter[str] = Counter()
+        for check in self.checks:
+            found.update(check.side_effects)
+        return found
+
+    @property
+    def unproven(self) -> list[str]:
+        """What this run would have to show for a pass, and can't. It holds for every kind."""
+        missing = [] if self.judged else ["Nothing was checked."]
+        if self.asked is None or self.stopped or missing:
+            return missing
+        if not self.asked:
+            missing.append("The run did not record what it was asked to check.")
+        covered = {entry for check in self.checks for entry in check.covers}
+        missing += [f"The {it} gave no outcome." for it in self.asked if it not in covered]
+        if (self.twin or self.client) and not self.jobs_run:
+            missing.append(f"No job ran, so the {'twin' if self.twin else 'client'} is untested.")
+        missing += [f"{kind}: {count}." for kind, count in self.side_effects.items() if count]
+        return missing
+
+    @property
     def verdict(self) -> Outcome:
         if self.counts["failed"]:
             return "failed"
-        if self.counts["inconclusive"] or not self.counts["passed"] or self.stopped:
+        if self.counts["inconclusive"] or self.stopped or self.unproven:
             return "inconclusive"
         return "passed"
 
     def to_json(self) -> str:
-        document = {"format": FORMAT, "verdict": self.verdict, **asdict(self)}
+        document = {"format": FORMAT, "verdict": self.verdict, "unproven": self.unproven}
+        document |= asdict(self)
         if self.client:
             document["load"] = self.load_on_slurm
         return json.dumps(document, indent=1) + "\n"
+
+    @classmethod
+    def from_document(cls, document: dict[str, Any]) -> "Result":
+        checks = [Check(**_known(Check, check)) for check in document["checks"]]
+        return cls(**_known(cls, {"asked": None} | document | {"checks": checks}))
 
     @classmethod
     def load(cls, folder: Path) -> "Result":
@@ -98,8 +144,7 @@ class Result:
             document = json.loads(path.read_text(encoding="utf-8-sig"))
             if document["format"] > FORMAT:
                 raise InputError(f"{path}: format {document['format']} needs a newer slurmlab")
-            checks = [Check(**_known(Check, check)) for check in document["checks"]]
-            return cls(**_known(cls, document | {"checks": checks}))
+            return cls.from_document(document)
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}") from None
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:

@@ -9,6 +9,7 @@ import jinja2
 from slurmlab.results.compare import checks_by_id
 from slurmlab.results.matrix import Matrix
 from slurmlab.results.model import Result
+from slurmlab.results.summary import proof_line, twin_title
 from slurmlab.results.timeline import lay_out
 
 SIGNS = {"passed": "✔", "failed": "✖", "inconclusive": "?", "skipped": "○"}
@@ -24,6 +25,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(signs=SIGNS, distinct=_distinct, lay_out=lay_out)
+    environment.globals.update(proof_line=proof_line, twin_title=twin_title)
     return environment
 
 

@@ -15,12 +15,32 @@ def verdict_line(result: Result) -> str:
     outcomes = ("passed", "failed", "inconclusive", "skipped")
     subject = f" for {result.client['name']}" if result.client else ""
     subject += f" for {result.site['name']}" if result.site else ""
-    subject += " for a twin" if result.twin else ""
+    subject += f" for {twin_title(result.twin)}" if result.twin else ""
     subject += f" on Slurm {result.slurm}" if result.slurm else ""
     subject += f", judged as {result.expect}" if result.expect else ""
     subject += f", with your {', '.join(result.slurm_conf)}" if result.slurm_conf else ""
     line = f"{result.verdict}{subject}: " + ", ".join(f"{counts[it]} {it}" for it in outcomes)
     return f"{line}. {result.site['headline']}" if result.site else line
+
+
+def twin_title(twin: Mapping[str, Any]) -> str:
+    return f"a twin of {twin['of']}" if twin.get("of") else "a twin"
+
+
+def proof_line(result: Result) -> str:
+    """Say in numbers what the verdict rests on."""
+    judged = {entry for check in result.judged for entry in check.covers}
+    by_kind: dict[str, list[bool]] = {}
+    for entry in result.asked or ():
+        by_kind.setdefault(entry.partition(" ")[0], []).append(entry in judged)
+    parts = [f"{sum(it)} of {len(it)} {_plural(kind)}" for kind, it in by_kind.items()]
+    parts.append(f"jobs run: {result.jobs_run}")
+    parts += [f"{kind}: {count}" for kind, count in result.side_effects.items()]
+    return f"Checked: {'; '.join(parts)}." if result.asked else ""
+
+
+def _plural(kind: str) -> str:
+    return {"path": "paths of checks", "policy": "policies"}.get(kind, f"{kind}s")
 
 
 def change_lines(twin: Mapping[str, Any]) -> list[str]:
@@ -53,11 +73,10 @@ def summarise(result: Result, folder: Path) -> str:
     if load := result.load_on_slurm:
         per_minute, per_job = load.values()
         lines.append(f"Load on Slurm: {per_minute:g} queries a minute, {per_job:g} for each job.")
-    if result.stopped:
-        lines.append(f"The run stopped early: {result.stopped}")
-    elif not result.counts["passed"] and not result.counts["failed"]:
-        lines.append("Nothing was checked.")
+    lines += [*result.twin.get("unknown_limits", ()), *result.notes]
+    lines += [f"The run stopped early: {result.stopped}"] if result.stopped else result.unproven
     lines += [
+        *filter(None, [proof_line(result)]),
         f"Verdict: {verdict_line(result)}",
         f"Results: {folder}/ (report.html, result.json, junit.xml)",
     ]

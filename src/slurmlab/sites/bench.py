@@ -102,7 +102,10 @@ class SiteBench:
     def account_for(self, check: Check) -> None:
         if self.visit.ledger and self.watch.labels:
             with contextlib.suppress(LabError):
-                self.visit.nodes_used |= self._nodes_that_ran()
+                runs = self._runs()
+                self.visit.nodes_used |= self._nodes_that_ran(runs)
+                own = {record.id for record in self._records()}
+                check.jobs_run = len(own & {run.job_id for run in runs})
         check.details = self.details
         is_comparable = self._portable.over != "sweeps"
         check.observed = (observed_jobs(self.watch, {}) if is_comparable else {}) | self._observed
@@ -110,14 +113,17 @@ class SiteBench:
             with contextlib.suppress(LabError, Contradiction):
                 self._spare_the_target(self._target, check)
 
-    def _nodes_that_ran(self) -> set[str]:
-        """By the scripts' own word, since Slurm names a node also for a job that never started."""
+    def _runs(self) -> list[Run]:
         folder = self.visit.open_ledger().folder
         find = ["find", folder, "-name", "runs", "-exec", "cat", "{}", "+"]
+        return Run.parse_all(self.visit.connection.must(find))
+
+    def _nodes_that_ran(self, runs: list[Run]) -> set[str]:
+        """By the scripts' own word, since Slurm names a node also for a job that never started."""
         spanned = {
             node for it in self._records() if it.state == "COMPLETED" for node in it.nodes[1:]
         }
-        return {run.node for run in Run.parse_all(self.visit.connection.must(find))} | spanned
+        return {run.node for run in runs} | spanned
 
     def _spare_the_target(self, target: Target, check: Check) -> None:
         """With a failing Prolog, each further job would drain another node."""

@@ -4,11 +4,12 @@ import contextlib
 import json
 import os
 import signal
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import get_args
 
 import pytest
 
+from slurmlab.checking.asked import Asked
 from slurmlab.checking.places import Over, Place, Portable, place_of, portable_of, require_needs
 from slurmlab.errors import Contradiction, InputError, LabError
 from slurmlab.inputs.variables import Variables
@@ -18,12 +19,14 @@ from slurmlab.sites import placing
 from slurmlab.sites.bench import SiteBench
 from slurmlab.sites.inventory import SITE_VARIABLE, read_site
 from slurmlab.sites.visit import Visit
+from slurmlab.slurm.masking import Mask
 
 INTERRUPTIONS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class SiteSession:
     kind = "site"
+    is_private = False
 
     def __init__(self, variables: Variables) -> None:
         self.variables = variables
@@ -32,6 +35,8 @@ class SiteSession:
         self.only_plans: bool = handed["only_plans"]
         self._visit = Visit(read_site(handed["name"], handed["variables"]))
         self._trouble = ""
+        self.mask = Mask()
+        self.notes: list[str] = []
         for number in INTERRUPTIONS:
             signal.signal(number, self._interrupt)
 
@@ -43,6 +48,18 @@ class SiteSession:
 
     def places(self, portable: Portable) -> list[Place]:
         return placing.places(self._visit.site, portable)
+
+    def asked(self, items: list[pytest.Item]) -> Asked:
+        def is_about(subject: object) -> Callable[[pytest.Item], bool]:
+            return lambda item: getattr(place_of(item), "subject", None) is subject
+
+        site = self._visit.site
+        named = {
+            **{f"promise {it.name}": it for it in site.expected.promises},
+            **{f"target {name}": it for name, it in site.targets.items()},
+            **{f"policy {name}": it for name, it in site.policies.items()},
+        }
+        return {entry: is_about(subject) for entry, subject in named.items()}
 
     def arrange(self, items: list[pytest.Item]) -> None:
         def turn(item: pytest.Item) -> int:

@@ -1,0 +1,33 @@
+"""Watches over the lab's plays from Ansible's main process, where no option can skip it."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from ansible.plugins.callback import CallbackBase
+
+from slurmlab import playbooks
+from slurmlab.guard import Guard
+
+# What ansible-playbook itself exits with when a task has failed.
+FAILED = 2
+
+
+class CallbackModule(CallbackBase):
+    CALLBACK_VERSION = 2.0
+    CALLBACK_TYPE = "aggregate"
+    CALLBACK_NAME = "lab_guard"
+    CALLBACK_NEEDS_ENABLED = False
+
+    def v2_playbook_on_play_start(self, play: Any) -> None:
+        file = Path(play.get_path().rpartition(":")[0]).resolve()
+        if file != playbooks.path_of(file.stem):
+            return
+        # Into a pipe, Ansible would hold the progress back until a task ends.
+        sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
+        guard = Guard(file.stem, play)
+        if refusal := guard.refusal():
+            guard.record(refusal)
+            self._display.error(refusal)
+            sys.exit(FAILED)
+        guard.clean_up_if_interrupted()

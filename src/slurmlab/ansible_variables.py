@@ -1,0 +1,68 @@
+"""Turns what Ansible holds into our variables: filled in, decrypted, and of plain types."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ansible.errors import AnsibleError
+from ansible.parsing.vault import EncryptedString
+from ansible.template import Templar
+
+from slurmlab.errors import InputError
+from slurmlab.inputs.variables import Variables
+
+# Without these, not even the cause could be recorded in the right place.
+ESSENTIAL = ("lab_name", "lab_report_dir")
+# Aliases can make a small file stand for more than fits into memory.
+MAX_SIZE = 4 * 1024**2
+
+
+def variables_in(task_vars: Mapping[str, Any], templar: Templar, is_lenient: bool) -> Variables:
+    """With `is_lenient`, a variable that can't be read is left out."""
+    given = {}
+    for name in (str(it) for it in task_vars if it.lower().startswith("lab_")):
+        try:
+            given[name] = filled_in(name, task_vars[name], templar)
+        except InputError:
+            if not is_lenient or name in ESSENTIAL:
+                raise
+    return Variables(given)
+
+
+def filled_in(name: str, value: Any, templar: Templar) -> Any:
+    _require_small(name, value)
+    try:
+        return plain(templar.template(value))
+    except AnsibleError as error:
+        raise InputError(
+            f"{name} can't be read: {error}\n"
+            "If braces in it are meant as text, put !unsafe before that value."
+        ) from None
+
+
+def for_a_site(variables: Variables, login_hosts: list[str]) -> Variables:
+    """A site's report folder is named after its login host."""
+    name = login_hosts[0] if len(login_hosts) == 1 else "site"
+    return Variables({"lab_report_dir": f"reports/{name}", **variables.given})
+
+
+def plain(value: Any) -> Any:
+    """Without Ansible's subclasses of the built-in types."""
+    if isinstance(value, Mapping):
+        return {plain(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, EncryptedString):
+        return plain(str(value))
+    kinds = (kind for kind in (bool, int, float, str) if isinstance(value, kind))
+    return next((kind(value) for kind in kinds), value)
+
+
+def _require_small(name: str, value: Any) -> None:
+    size, unseen = 0, [value]
+    while unseen:
+        part = unseen.pop()
+        if isinstance(part, Mapping | list | tuple):
+            unseen += [*part, *part.values()] if isinstance(part, Mapping) else part
+        size += 20 + (len(part) if isinstance(part, str) else 0)
+        if size > MAX_SIZE:
+            raise InputError(f"{name}: with its aliases, over the limit of {MAX_SIZE >> 20} MiB")
