@@ -94,7 +94,7 @@ def test_a_run_that_checks_nothing_has_not_passed(lab):
     ids=["scenario", "variable", "engine"],
 )
 def test_an_early_stop_replaces_the_last_result(lab, variables, env, message):
-    ReportFolder(lab.reports).finish(Result(checks=[Check("a", "", "passed")]))
+    ReportFolder(lab.reports).finish(Result(checks=[Check("a", "", "passed")], asked=None))
     (lab.reports / "notes.txt").write_text("mine")
 
     assert message in lab.refused("lab", env, **variables)

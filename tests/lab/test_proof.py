@@ -49,7 +49,7 @@ def slow(*values):
         slow("lab", ["--start-at-task", "No such task"], "whole or not at all"),
         slow("client", ["--tags", "client"], "has no tags"),
         slow("accept", ["-i", "inventory/example-site.yml", "--tags", "x"], "has no tags"),
-        slow("accept", ["-i", "inventory/example-site.yml", "-l", "localhost"], "login host"),
+        slow("accept", ["-i", "inventory/example-site.yml", "-i", "b,", "-l", "b"], "login host"),
     ],
 )
 def test_no_option_of_ansible_skips_the_verdict(lab, playbook, options, message):

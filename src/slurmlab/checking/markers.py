@@ -40,11 +40,11 @@ def mistake_in(item: pytest.Item) -> str:
                 f"scenario({', '.join(given)}) names no scenario. "
                 'Give the names alone, such as scenario("plain", "requeue-*").'
             )
-    first, *others = closest(item, "portable") or [None]
-    if others:
+    found = closest(item, "portable")
+    if len(found) > 1:
         return "it has the marker `portable` twice. Give all arguments in one."
     try:
-        return _mistake_in_portable(Portable(*first.args, **first.kwargs)) if first else ""
+        return "".join(_mistake_in_portable(Portable(*it.args, **it.kwargs)) for it in found)
     except TypeError as error:
         return f"the marker `portable` can't be read: {error}"
 

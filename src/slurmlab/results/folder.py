@@ -6,6 +6,7 @@ import os
 import stat
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 
 from slurmlab.errors import LabError, Refused
@@ -141,7 +142,7 @@ class ReportFolder:
             if name not in written:
                 self._list(name)
             try:
-                with open(draft, "wb", opener=lambda *how: os.open(*how, mode)) as file:
+                with open(draft, "wb", opener=partial(os.open, mode=mode)) as file:
                     file.write(content)
                 draft.replace(target)
             finally:

@@ -126,8 +126,8 @@ class Result:
         return "passed"
 
     def to_json(self) -> str:
-        document = {"format": FORMAT, "verdict": self.verdict, "unproven": self.unproven}
-        document |= asdict(self)
+        head = {"format": FORMAT, "verdict": self.verdict, "unproven": self.unproven}
+        document = {**head, **asdict(self)}
         if self.client:
             document["load"] = self.load_on_slurm
         return json.dumps(document, indent=1) + "\n"
