@@ -19,3 +19,25 @@ def test_slurm_takes_every_setting(lab_bench, lab_place, observe):
     ]
     if refused:
         pytest.fail("\n".join(refused))
+
+
+@pytest.mark.portable("reserved partitions", on=("twin",))
+def test_job_runs_in_a_reservation(slurm, admin, lab_place):
+    """A partition with ReqResv runs a job, inside a stand-in reservation."""
+    options = lab_place.subject
+    terms = ("Users=alice", "StartTime=now", "Duration=60", "Nodes=ALL", "Flags=PART_NODES")
+    admin.must(
+        "scontrol", "create", "ReservationName=standin", f"PartitionName={lab_place.name}", *terms
+    )
+    try:
+        job = slurm.submit("echo hello", **options, reservation="standin")
+
+        assert job.wait_for("COMPLETED", restarts=0).fields["Partition"] == lab_place.name
+        assert job.has_printed("hello")
+    finally:
+        # Slurm keeps a reservation that a job still wants.
+        admin.run("scancel", "--reservation=standin")
+        slurm.wait_until(
+            "the reservation was deleted",
+            lambda: admin.run("scontrol", "delete", "ReservationName=standin").ok,
+        )

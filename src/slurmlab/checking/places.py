@@ -11,7 +11,15 @@ from slurmlab.slurm.records import host_names
 
 # In the order in which they run on a site.
 Over = Literal[
-    "cluster", "promises", "targets", "partitions", "jobs", "sweeps", "policies", "contests"
+    "cluster",
+    "promises",
+    "targets",
+    "partitions",
+    "reserved partitions",
+    "jobs",
+    "sweeps",
+    "policies",
+    "contests",
 ]
 
 

@@ -13,14 +13,15 @@ from slurmlab.errors import InputError
 # About three times the largest machine that has been built.
 MAX_NAMES = 500_000
 SPAN = r"[0-9]{1,18}(?:-[0-9]{1,18})?"
+# A comma or a blank ends a word, but not inside brackets.
+WORD = re.compile(r"(?:[^,\s\[]++|\[[^\[\]]*+\]|\[)++")
 ITEM = re.compile(rf"(?:[A-Za-z0-9_.-]|\[{SPAN}(?:,{SPAN})*\])++")
 
 
 def expand(ranges: str) -> list[str]:
     """Each name once. They are counted before any is made."""
-    items = [it for it in re.split(r"[,\s]+(?![^\[\]]*+\])", ranges.strip()) if it]
     patterns, total = [], 0
-    for item in items:
+    for item in WORD.findall(ranges):
         if not ITEM.fullmatch(item):
             raise InputError(f"bad range {item[:60]!r}")
         patterns.append(re.split(r"[\[\]]", item))

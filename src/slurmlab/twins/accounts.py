@@ -15,17 +15,21 @@ from slurmlab.twins.record import FEWER_ACCOUNTS, Record, created_empty
 # Each is a command at every start of the twin.
 MOST_ACCOUNTS = 100
 MOST_OTHER_USERS = 30
+STAND_IN_ACCOUNT = "standin"
 
 
 @dataclass
 class Named:
-    """By slurm.conf and by the inventory."""
+    """What slurm.conf and the inventory ask of the database."""
 
     accounts: list[str] = field(default_factory=list)
+    # The QOS that alice gets.
     qos: list[str] = field(default_factory=list)
-    # Of those, the ones that site_targets use.
+    # Of the accounts, the ones that site_targets use.
     target_accounts: list[str] = field(default_factory=list)
     denied_accounts: list[str] = field(default_factory=list)
+    # Whether a user without an account is refused.
+    is_enforced: bool = False
 
 
 def names(value: str) -> list[str]:
@@ -57,15 +61,16 @@ def accounts_and_users(
         if name not in accounts and name != "root":
             accounts[name] = {}
             record.note_loss(created_empty("account", name), "lab_site_accounts does not give it")
-    leaves = [
-        it
-        for it in accounts
-        if it != "root" and it not in option_names(accounts.values(), "parent")
-    ]
-    home = [it for it in leaves if it not in named.denied_accounts][:1] or (
-        ["root"] if accounts else []
-    )
-    every_qos = {"QOS": ",".join(f"+{it}" for it in dict.fromkeys(named.qos))} if named.qos else {}
+    parents = set(option_names(accounts.values(), "parent"))
+    barred = {"root", *parents, *named.denied_accounts}
+    home = [it for it in accounts if it in known and it not in barred][:1]
+    if not home and (accounts or named.qos or named.is_enforced):
+        home = [STAND_IN_ACCOUNT]
+        accounts.setdefault(STAND_IN_ACCOUNT, {})
+        reason = "a stand-in with no limits, for alice and bob"
+        record.note(f"the account {STAND_IN_ACCOUNT}", "", "added", reason)
+    all_qos = dict.fromkeys(["normal", *named.qos])
+    every_qos = {"QOS": ",".join(f"+{it}" for it in all_qos)} if named.qos else {}
     users = {
         "alice": [{"Account": it, **every_qos} for it in dict.fromkeys([*home, *named.accounts])],
         "bob": own or [{"Account": it} for it in dict.fromkeys(named.target_accounts or home)],

@@ -12,8 +12,10 @@ from slurmlab.inputs.textfiles import read_bytes, unix_text
 MAX_MEBIBYTES = 32
 MAX_INCLUDES = 1000
 MAX_DEPTH = 20
-# As in Slurm, a value in quotes may hold blanks, and any other ends at one.
-PAIR = re.compile(r'\s*+([A-Za-z0-9_.]++)\s*+=\s*+(?:"([^"]*+)"(?=\s|$)|(\S*+))')
+# As in Slurm, a value in quotes may hold blanks. Any other ends at one, and keeps its quotes.
+# Slurm reads `Key+=value` and its kin as `Key=value`.
+PAIR = re.compile(r'\s*+([A-Za-z0-9_.]++)\s*+[-*+/]?=\s*+(?:"([^"]*+)"(?=\s|$)|(\S*+))')
+SHOWN_CONFIG = re.compile(r"(?m)^(Configuration data as of |(BOOT_TIME|SLURM_VERSION) +=)")
 UNCOMMENTED = re.compile(r"(?:[^\\#]|\\.?)*+")
 
 
@@ -58,12 +60,17 @@ def settings_in(line: str, where: str) -> Line:
     at = 0
     while at < len(line):
         match = PAIR.match(line, at)
-        if not match or '"' in (match[3] or ""):
+        if not match:
             after = f" after {settings[-1].key}" if settings else ""
             raise InputError(
                 f"{where}: expected Key=value{after}. A value with blanks needs quotes."
             )
-        settings.append(Setting(match[1], match[2] or match[3] or "", where))
+        if match[3] == "":
+            raise InputError(
+                f'{where}: {match[1]} has no value, which Slurm refuses. Write {match[1]}="", '
+                "or leave it out."
+            )
+        settings.append(Setting(match[1], match[3] or match[2], where))
         at = match.end()
     return settings
 
@@ -80,6 +87,11 @@ class Reader:
 
     def _lines(self, path: Path, outer: list[Path]) -> Iterator[Line]:
         text = read_site_text(path)
+        if SHOWN_CONFIG.search(text):
+            raise InputError(
+                f"{path}: this is the output of `scontrol show config`, which has no nodes or "
+                "partitions. Give the file that its line SLURM_CONF names."
+            )
         self._characters += len(text)
         if self._characters > MAX_MEBIBYTES * 1024**2:
             raise InputError(
@@ -100,7 +112,10 @@ class Reader:
 
     def _included(self, typed: str, parent: Path, chain: list[Path], where: str) -> Path:
         wanted = PurePosixPath(typed.strip('"').replace("%c", self._cluster))
-        places = [parent.parent / wanted, self._main.parent / wanted]
+        if "*" in typed:
+            raise InputError(f"{where}: Slurm refuses * in an Include. Name each file.")
+        # Slurm looks beside slurm.conf, whichever file has the Include.
+        places = [self._main.parent / wanted, parent.parent / wanted]
         if wanted.is_absolute():
             # The copy comes first: this machine may have an /etc/slurm of its own.
             tails = (wanted.parts[start:] for start in range(1, len(wanted.parts)))

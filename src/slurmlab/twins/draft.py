@@ -14,9 +14,10 @@ from slurmlab.scenarios.settings import options_of
 from slurmlab.slurm.values import meaning
 from slurmlab.twins import database, hardware, jobs, shrink
 from slurmlab.twins.conffile import Setting
-from slurmlab.twins.record import Record, partition_topic
+from slurmlab.twins.licences import LicenceServers
+from slurmlab.twins.record import OUT_OF_SERVICE, Record, listed, partition_topic
 from slurmlab.twins.scrub import Scrubber
-from slurmlab.twins.siteconf import Settings, SiteConf, read_site_conf, value_in
+from slurmlab.twins.siteconf import Settings, SiteConf, plain, read_site_conf, value_in
 
 # Where the site leaves these out, Slurm's own defaults must hold, and not the lab's.
 LAB_DEFAULTS = ("ReturnToService", "SchedulerParameters", "SelectType", "SelectTypeParameters")
@@ -29,7 +30,21 @@ LAB_NEEDS = (
     "TaskPlugin",
 )
 HOST_KEY = re.compile("(?i)host|addr|machine|controller")
-OUT_OF_SERVICE = ("DOWN", "DRAIN", "FAIL", "FAILING", "FUTURE")
+STATES_OUT_OF_SERVICE = ("DOWN", "DRAIN", "FAIL", "FAILING", "FUTURE")
+
+
+@dataclass(frozen=True)
+class Replaced:
+    """What the twin changes or leaves out of a site's settings, for Slurm to judge all the same."""
+
+    # With their values as written, where those are not private.
+    settings: Settings
+    nodes: dict[str, Settings]
+    partitions: dict[str, Settings]
+    # Those whose values Slurm may not see, each with the start of its line.
+    left_out: list[tuple[str, Setting]]
+    by_feature: list[Setting]
+    names_a_controller: bool
 
 
 @dataclass(frozen=True)
@@ -41,14 +56,10 @@ class Draft:
     # The keys qos, accounts, users and ready_job of scenario.yml.
     rest: dict[str, Any]
     files: dict[str, bytes]
-    # Those of the site's settings that are not in the twin at all.
-    left_out: list[Setting]
+    replaced: Replaced
     record: Record
 
     def description(self) -> dict[str, Any]:
-        def plain(settings: Settings) -> dict[str, str]:
-            return {it.key: it.value for it in settings.values()}
-
         return {
             "description": "A twin of a real site. twin.json lists how it differs.",
             "slurm_conf": dict.fromkeys(LAB_DEFAULTS) | plain(self.settings) | self.programs,
@@ -89,6 +100,9 @@ def _no_garbage_collection() -> Iterator[None]:
 def make_draft(variables: Variables) -> Draft:
     path, record = variables.site_conf, Record()
     conf = read_site_conf(path)
+    servers = LicenceServers(record)
+    conf.settings = servers.in_settings(conf.settings)
+    conf.partitions = {name: servers.in_settings(it) for name, it in conf.partitions.items()}
     kept = shrink.choose(conf, variables.site_nodes, record)
     scrubber = Scrubber(record, path.parent, _hosts_of(conf))
     written = dict(conf.settings)
@@ -102,21 +116,48 @@ def make_draft(variables: Variables) -> Draft:
             record.note(key, "", "added", "the lab needs it to run in containers, and to be quick")
     nodes = {name: scrubber.scrubbed("nodes", conf.nodes[name]) for name in kept}
     partitions = {name: _partition(conf, name, kept, scrubber, record) for name in conf.partitions}
+    _note_unknown_access(conf, partitions, record)
+    scrubbed = dict(settings)
     files = {
         "gres.conf": hardware.gres_conf(path.parent, nodes, record),
         "topology.conf": _topology(path.parent, settings, kept, record),
     }
     inventory = jobs.read_inventory(variables.site_inventory) if variables.site_inventory else {}
-    rest = database.contents(variables, settings, partitions, inventory, record)
-    record.inventory = inventory
-    record.jobs = jobs.plain_jobs(partitions, rest["users"], inventory, variables.site_job)
-    rest["ready_job"] = jobs.first_job(partitions, record.jobs, path)
+    record.inventory = inventory = servers.in_data(inventory)
+    rest = servers.in_data(database.contents(variables, settings, partitions, inventory, record))
+    spelt = {name: plain(it) for name, it in partitions.items()}
+    record.jobs = jobs.plain_jobs(spelt, rest, inventory, servers.in_data(variables.site_job))
+    in_service = {
+        name: it
+        for name, it in spelt.items()
+        if record.gaps.get(partition_topic(name)) != OUT_OF_SERVICE
+    }
+    # The twin's nodes are all in service, so it comes up even where none of the site's is.
+    rest["ready_job"] = jobs.first_job(in_service or spelt, record.jobs, rest["qos"], path)
     record.changes = list(dict.fromkeys(record.changes))
-    left_out = [
-        it for key, it in conf.settings.items() if key not in settings and it.key not in programs
-    ]
     content = {name: text.encode() for name, text in files.items() if text} | scrubber.files
-    return Draft(settings, nodes, partitions, programs, rest, content, left_out, record)
+    # Settings that were dropped after scrubbing are as fit to be shown as those that stay.
+    shown = {key: it for key, it in scrubbed.items() if key not in settings}
+    shown |= scrubber.as_written(conf.settings)
+    lines = [
+        ("", written, settings | shown),
+        *(("NodeName=DEFAULT ", conf.nodes[name], it) for name, it in nodes.items()),
+        *(("PartitionName=DEFAULT ", conf.partitions[name], it) for name, it in partitions.items()),
+    ]
+    replaced = Replaced(
+        settings=shown,
+        nodes={name: scrubber.as_written(conf.nodes[name]) for name in nodes},
+        partitions={name: scrubber.as_written(conf.partitions[name]) for name in partitions},
+        left_out=[
+            (start, it)
+            for start, own, remaining in lines
+            for key, it in own.items()
+            if key not in remaining and (not start or key not in ("nodes", *shrink.IDENTITY))
+        ],
+        by_feature=conf.by_feature,
+        names_a_controller=bool(conf.value("SlurmctldHost") or conf.value("ControlMachine")),
+    )
+    return Draft(settings, nodes, partitions, programs, rest, content, replaced, record)
 
 
 def _hosts_of(conf: SiteConf) -> set[str]:
@@ -131,28 +172,46 @@ def _partition(
     conf: SiteConf, name: str, kept: list[str], scrubber: Scrubber, record: Record
 ) -> Settings:
     written = dict(conf.partitions[name])
-    members = ",".join(it for it in kept if it in conf.members[name])
-    nodes = replace(written.pop("nodes"), value=members)
-    for key in ("AllowGroups", "AllocNodes"):
+    members = [it for it in kept if it in conf.members[name]]
+    nodes = replace(written.pop("nodes"), value=",".join(members))
+    for key in ("AllowGroups", "AllocNodes", "AllowAccounts", "AllowQos"):
         if value_in(written, key).upper() == "ALL":
             del written[key.lower()]
-        elif value_in(written, key):
-            record.gaps[partition_topic(name)] = f"its {key} was dropped"
-    scrubbed = scrubber.scrubbed("partitions", written)
+    scrubbed, topic = scrubber.scrubbed("partitions", written), partition_topic(name)
     for change in record.changes:
         lost = written.get(change.what.lower())
         if change.how == "withheld" and lost and lost.where == change.where:
-            record.gaps[partition_topic(name)] = f"its {lost.key} was withheld"
+            record.lacks(f"{lost.key} of {name} was withheld, so its effect is unknown.", topic)
+    if len(members) < jobs.least_nodes(plain(scrubbed)) <= len(conf.members[name]):
+        least = scrubbed["minnodes"]
+        scrubbed["minnodes"] = replace(least, value=str(len(members)))
+        record.note(least.key, least.where, "shrunk", "it is the number of nodes that are kept")
+        record.lacks(
+            f"MinNodes={least.value} of {name} is more than the twin keeps, and was lowered. "
+            f"Set lab_site_nodes={least.value}.",
+            topic,
+        )
     states = (value_in(conf.nodes[it], "State").upper() for it in conf.members[name] - conf.down)
-    if members and all(state in OUT_OF_SERVICE for state in states):
-        record.gaps[partition_topic(name)] = "at the site, none of its nodes is in service"
+    if members and all(state in STATES_OUT_OF_SERVICE for state in states):
+        record.gaps[topic] = OUT_OF_SERVICE
     return ({"nodes": nodes} if members else {}) | scrubbed
+
+
+def _note_unknown_access(conf: SiteConf, partitions: dict[str, Settings], record: Record) -> None:
+    for key, stand_in in (("AllowGroups", "alice's group"), ("AllocNodes", "the login host")):
+        values = {name: value_in(conf.partitions[name], key).upper() for name in partitions}
+        if limited := [name for name, it in values.items() if it not in ("", "ALL")]:
+            record.lacks(
+                f"Whom {key} lets into {listed(limited)} is unknown, so {stand_in} stands in. "
+                "Check that at the site, with accept.yml.",
+                *map(partition_topic, limited),
+            )
 
 
 def _topology(folder: Path, settings: Settings, kept: list[str], record: Record) -> str:
     if meaning("TopologyPlugin", value_in(settings, "TopologyPlugin")) <= {"default", "flat"}:
         return ""
-    text = hardware.topology_conf(folder, kept, record)
+    text = hardware.topology_conf(folder, value_in(settings, "TopologyPlugin"), kept, record)
     if not text:
         plugin = settings.pop("topologyplugin")
         record.note(plugin.key, plugin.where, "dropped", "topology.conf is not beside slurm.conf")

@@ -2,8 +2,8 @@
 
 import hashlib
 import json
+import re
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import yaml
@@ -11,6 +11,7 @@ import yaml
 from slurmlab.errors import InputError
 from slurmlab.images import store
 from slurmlab.images.build import slurm_version
+from slurmlab.inputs.textfiles import read_text
 from slurmlab.inputs.variables import Variables
 from slurmlab.releases import Release
 from slurmlab.scenarios.plan import LUA_KEYS
@@ -18,30 +19,57 @@ from slurmlab.scenarios.scenario import DESCRIPTION_FILE
 from slurmlab.twins.draft import Draft, make_draft, without_unsafe_stubs
 from slurmlab.twins.record import RECORD_FILE, Record
 from slurmlab.twins.rehearsal import rehearse
+from slurmlab.twins.replaced import try_replaced
 from slurmlab.twins.sandbox import Sandbox
 
 IGNORED = b"\n/twin-*/\n/.twin-*/\n"
+# How Lua says that a script reaches for a module or a file that is not there.
+NEEDS_THE_SITE = re.compile(r"module '.*' not found|cannot open|No such file")
 
 
-def make_twin(variables: Variables, image: str) -> tuple[Record, bool]:
-    """Returns its record, and whether the folder had to be written."""
+def make_twin(variables: Variables, image: str, is_checked: bool) -> tuple[Record, bool]:
+    """Returns its record, and whether the folder had to be written.
+
+    Only where the twin `is_checked` will a verdict tell of a Lua script that does not load.
+    """
     folder, draft = variables.twin_folder, make_draft(variables)
     made_from = store.digest(image, repr(draft))
     if (earlier := unedited_record(folder)) and earlier.made_from == made_from:
+        _require_lua(earlier, variables.site_conf.parent, is_checked)
         return earlier, False
     record = draft.record
     record.slurm, record.made_from = slurm_version(image), made_from
     release = Release.parse(record.slurm)
     with Sandbox(variables.name, image, release) as sandbox:
-        _write(folder, rehearse(without_unsafe_stubs(draft, release), sandbox))
+        draft = rehearse(without_unsafe_stubs(draft, release), sandbox)
+        record.findings += try_replaced(draft, sandbox, release)
+    _require_lua(record, variables.site_conf.parent, is_checked)
+    _write(folder, draft)
     return record, True
+
+
+def _require_lua(record: Record, site: Path, is_checked: bool) -> None:
+    for script, key in LUA_KEYS.items():
+        for it in record.findings:
+            if it.how != "refuses" or not re.fullmatch(rf"(?i){key}=(.*[,/])?lua(,.*)?", it.what):
+                continue
+            if NEEDS_THE_SITE.search(it.words):
+                raise InputError(
+                    f"{site / script} loads a file that only the site has. Copy that code into "
+                    f"it, or move it away for a twin without its rules. Slurm says:\n{it.words}"
+                )
+            if not is_checked:
+                raise InputError(
+                    f"{site / script} does not load, so nothing was changed. "
+                    f"Slurm says:\n{it.words}"
+                )
 
 
 def unedited_record(folder: Path) -> Record | None:
     if not folder.exists():
         return None
     record = Record.load(folder) if (folder / RECORD_FILE).exists() else None
-    if not record or record.written != _digest(folder, record):
+    if not record or record.written != _digest(folder, read_text(folder / RECORD_FILE)):
         raise InputError(
             f"{folder} has been edited, and is left alone. Use it as it is, with lab_scenario or "
             "lab_scenarios in place of lab_site_conf; or move it away for a new twin."
@@ -49,11 +77,12 @@ def unedited_record(folder: Path) -> Record | None:
     return record
 
 
-def _digest(folder: Path, record: Record) -> str:
+def _digest(folder: Path, record_json: str) -> str:
+    """The record counts as it was stored, so that a field which is added later is no edit."""
     files = (it for it in folder.rglob("*") if it.is_file() and it != folder / RECORD_FILE)
     return store.digest(
         {str(it.relative_to(folder)): hashlib.sha256(it.read_bytes()).hexdigest() for it in files},
-        replace(record, written="").to_json(),
+        json.dumps(json.loads(record_json) | {"written": ""}, indent=1) + "\n",
     )
 
 
@@ -76,7 +105,7 @@ def _write(folder: Path, draft: Draft) -> None:
         if name not in LUA_KEYS or LUA_KEYS[name] in description["slurm_conf"]:
             (scratch / name).parent.mkdir(exist_ok=True)
             (scratch / name).write_bytes(content)
-    draft.record.written = _digest(scratch, draft.record)
+    draft.record.written = _digest(scratch, draft.record.to_json())
     (scratch / RECORD_FILE).write_text(draft.record.to_json(), encoding="utf-8")
     shutil.rmtree(folder, ignore_errors=True)
     scratch.rename(folder)

@@ -10,7 +10,7 @@ from slurmlab.scenarios.settings import options_of
 from slurmlab.slurm.ranges import expand
 from slurmlab.twins.conffile import Reader, Setting
 from slurmlab.twins.record import Record
-from slurmlab.twins.siteconf import Settings, by_key, names_in, value_in
+from slurmlab.twins.siteconf import Settings, by_key, names_in, read_topology, value_in
 
 # Plain files in the image, of which there are so many.
 DEVICES, MOST_DEVICES = "/usr/local/share/lab-devices", 256
@@ -83,18 +83,16 @@ def _total(resources: list[Resource]) -> int:
     return sum(int(count) if count.isdigit() else -1 for _, _, count in resources)
 
 
-def topology_conf(folder: Path, nodes: list[str], record: Record) -> str:
+def topology_conf(folder: Path, plugin: str, nodes: list[str], record: Record) -> str:
     path = folder / "topology.conf"
     if not path.is_file():
         return ""
-    lines = [(line[0], by_key(line)) for line in Reader(path).lines()]
+    leaves, parents = read_topology(path)
+    key = {"block": "BlockName", "ring": "RingName"}.get(plugin.rpartition("/")[2], "SwitchName")
     kept = {
-        first.value: f"{first.key}={first.value} Nodes={','.join(members)}"
-        for first, line in lines
-        if "nodes" in line and (members := sorted(set(nodes).intersection(names_in(line["nodes"]))))
-    }
-    parents = {
-        first.value: names_in(line["switches"]) for first, line in lines if "switches" in line
+        name: f"{key}={name} Nodes={','.join(members)}"
+        for name, own in leaves.items()
+        if (members := sorted(set(nodes).intersection(own)))
     }
     alive = set(kept)
     while more := {it for it in parents.keys() - alive if alive.intersection(parents[it])}:

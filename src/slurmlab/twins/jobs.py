@@ -10,11 +10,17 @@ from slurmlab.scenarios.settings import is_yes
 from slurmlab.sites.jobs import read_policies, read_targets
 from slurmlab.slurm.commands import option_words
 from slurmlab.slurm.values import clock_seconds
+from slurmlab.twins import qos
 from slurmlab.twins.accounts import names
 from slurmlab.twins.dumps import Options
-from slurmlab.twins.siteconf import Settings, value_in
 
 MINUTES = 10
+# The most jobs that a check has in the queue at once, counting each task of an array.
+MOST_SUBMITTED = 4
+NEEDS_RESERVATION = "it takes jobs only in a reservation"
+
+# A partition's settings, by Slurm's spelling of their keys.
+Partition = Mapping[str, str]
 
 
 def read_inventory(path: Path) -> dict[str, Any]:
@@ -40,60 +46,138 @@ def options_of_targets(inventory: Mapping[str, Any]) -> list[Options]:
     return [{key: str(value) for key, value in it.options.items()} for it in targets]
 
 
-def why_unusable(settings: Mapping[str, object]) -> str:
-    """Of a partition's settings, by Slurm's spelling of their keys."""
-    count = len(names(str(settings.get("Nodes") or "")))
-    least = str(settings.get("MinNodes") or 0)
+def why_unusable(partition: Partition) -> str:
+    """Says why no ordinary user's job can run there, or nothing."""
+    count = len(names(partition.get("Nodes", "")))
     reasons = {
         "it has no nodes": not count,
-        f"its State is {settings.get('State')}": str(settings.get("State") or "UP").upper() != "UP",
-        "it is for root only": is_yes(settings.get("RootOnly")),
-        "it takes jobs only in a reservation": is_yes(settings.get("ReqResv")),
-        "its MaxNodes is 0": settings.get("MaxNodes") == "0",
-        f"its MinNodes is {least}, and the twin keeps {count}": least.isdigit()
-        and int(least) > count,
+        f"its State is {partition.get('State')}": partition.get("State", "UP").upper() != "UP",
+        "it is for root only": is_yes(partition.get("RootOnly")),
+        "its MaxNodes is 0": partition.get("MaxNodes") == "0",
+        f"its MinNodes is {partition.get('MinNodes')}, and it has {count}": count
+        < least_nodes(partition),
+        NEEDS_RESERVATION: is_yes(partition.get("ReqResv")),
     }
     return next((reason for reason, holds in reasons.items() if holds), "")
 
 
+def least_nodes(partition: Partition) -> int:
+    least = partition.get("MinNodes", "")
+    return max(1, int(least)) if least.isdigit() else 1
+
+
+def allows(partition: Partition, name: str, kind: str = "Qos") -> bool:
+    """Slurm looks at a partition's Deny list only if it has no Allow list."""
+    allowed = names(partition.get(f"Allow{kind}", ""))
+    return name in allowed if allowed else name not in names(partition.get(f"Deny{kind}", ""))
+
+
+def is_hidden(partition: Partition) -> bool:
+    return is_yes(partition.get("Hidden")) and not is_yes(partition.get("Default"))
+
+
+def by_preference(
+    partitions: Mapping[str, Partition], drawbacks: Mapping[str, bool] | None = None
+) -> list[str]:
+    """Orders partitions so that the first is where most users' jobs go, and has two nodes."""
+
+    def rank(name: str) -> tuple[bool, ...]:
+        own = partitions[name]
+        is_default = is_yes(own.get("Default"))
+        return (
+            bool(why_unusable(own)),
+            (drawbacks or {}).get(name, False) or least_nodes(own) > 1,
+            is_hidden(own),
+            "AllowGroups" in own and not is_default,
+            len(names(own.get("Nodes", ""))) < 2 or own.get("MaxNodes") == "1",
+            (clock_seconds(own.get("MaxTime", "")) or 60 * MINUTES) < 60 * MINUTES,
+            not is_default,
+            "AllowAccounts" in own,
+        )
+
+    return sorted(partitions, key=rank)
+
+
 def plain_jobs(
-    partitions: dict[str, Settings],
-    users: dict[str, list[Options]],
+    partitions: Mapping[str, Partition],
+    database: Mapping[str, Any],
     inventory: Mapping[str, Any],
     extra: Mapping[str, object],
 ) -> dict[str, dict[str, Any]]:
-    """For alice. A target in that partition says best what the site's rules ask for."""
+    """Returns alice's options for each. A target there says best what the site's rules ask for."""
     targets = {
         it.partition: it.options for it in read_targets(inventory.get("site_targets")).values()
     }
-    hers = [it["Account"] for it in users.get("alice", [])]
+    accounts = [it["Account"] for it in database["users"].get("alice", [])]
+    all_qos = {"normal": {}} | database["qos"]
+    by_fitness = _by_fitness(all_qos, partitions)
     jobs = {}
-    for name, settings in partitions.items():
-        longest = clock_seconds(value_in(settings, "MaxTime")) or 60 * MINUTES
-        denied = names(value_in(settings, "DenyAccounts"))
-        allowed = names(value_in(settings, "AllowAccounts")) or [
-            it for it in hers if denied and it not in denied
-        ]
-        least = value_in(settings, "MinNodes")
-        options: dict[str, Any] = {
-            "partition": name,
-            "time": str(max(1, min(MINUTES, longest // 60))),
-            "account": next(iter(allowed), None),
-            "qos": next(iter(names(value_in(settings, "AllowQos"))), None),
-            "nodes": least if least.isdigit() and int(least) > 1 else None,
-        }
-        options |= {**targets.get(name, {}), "reservation": None, **extra}
+    for name, own in partitions.items():
+        options: dict[str, Any] = {"partition": name}
+        if own.keys() & {"AllowAccounts", "DenyAccounts"}:
+            options["account"] = next((it for it in accounts if allows(own, it, "Accounts")), None)
+        if own.keys() & {"AllowQos", "DenyQos"} or by_fitness[0] != "normal":
+            options["qos"] = next((it for it in by_fitness if allows(own, it)), None)
+        options |= {**targets.get(name, {}), **extra}
+        options = fitting_options(own, options, all_qos) | options | {"reservation": None}
         jobs[name] = {key: it for key, it in options.items() if it is not None}
     return jobs
 
 
+def _by_fitness(all_qos: Mapping[str, Options], partitions: Mapping[str, Partition]) -> list[str]:
+    """Orders QOS for plain jobs. One that opens a hidden partition is likely the admins' own."""
+    of_hidden = {
+        it for own in partitions.values() if is_hidden(own) for it in names(own.get("AllowQos", ""))
+    }
+
+    def rank(name: str) -> tuple[bool, ...]:
+        limits = all_qos[name]
+        return (
+            bool(qos.obstacle(limits)),
+            bool(qos.least_options(limits)),
+            bool(qos.obstacle(limits, submitted=MOST_SUBMITTED, nodes=2)),
+            name != "normal",
+            name in of_hidden,
+            name in (qos.STAND_IN, qos.URGENT_STAND_IN),
+        )
+
+    return sorted(all_qos, key=rank)
+
+
+def qos_in_force(
+    partition: Partition, options: Mapping[str, object], all_qos: Mapping[str, Options]
+) -> dict[str, Options]:
+    """Returns the limits of the job's own QOS and of its partition's, by name."""
+    both = (str(options.get("qos") or "normal").lower(), partition.get("QOS", "").lower())
+    return {it: all_qos[it] for it in both if it in all_qos}
+
+
+def fitting_options(
+    partition: Partition, options: Mapping[str, object], all_qos: Mapping[str, Options]
+) -> dict[str, str]:
+    """Returns the time and size that keep a job inside the limits of its partition and QOS."""
+    in_force = qos_in_force(partition, options, all_qos).values()
+    longest = clock_seconds(partition.get("MaxTime", "")) or 60 * MINUTES
+    seconds = min(60 * MINUTES, longest, *qos.longest_seconds(in_force))
+    fitting = {"time": str(max(1, seconds // 60))}
+    for limits in in_force:
+        fitting |= qos.least_options(limits)
+    least = least_nodes(partition)
+    return fitting | ({"nodes": str(least)} if least > 1 else {})
+
+
+def is_large(options: Mapping[str, object]) -> bool:
+    return bool(options.keys() & {"nodes", "ntasks"})
+
+
 def first_job(
-    partitions: dict[str, Settings], jobs: dict[str, dict[str, Any]], path: Path
+    partitions: Mapping[str, Partition],
+    jobs: dict[str, dict[str, Any]],
+    all_qos: Mapping[str, Options],
+    path: Path,
 ) -> list[str]:
-    by_preference = sorted(
-        partitions, key=lambda it: not is_yes(value_in(partitions[it], "Default"))
-    )
-    for name in by_preference:
-        if not why_unusable({it.key: it.value for it in partitions[name].values()}):
+    for name in by_preference(partitions, {name: is_large(it) for name, it in jobs.items()}):
+        in_force = qos_in_force(partitions[name], jobs[name], all_qos).values()
+        if not why_unusable(partitions[name]) and not any(map(qos.obstacle, in_force)):
             return option_words(jobs[name])
     raise InputError(f"{path}: none of its partitions takes an ordinary user's job")

@@ -15,8 +15,8 @@ FORMAT = 1
 NOT_REHEARSED = (
     "converting the accounting database and the saved state",
     "daemons and commands of different versions at once",
-    "cgroups, and all else that the list of changes drops or replaces",
-    "options that Slurm ignores without a word",
+    "what cgroups, and all else that the list of changes drops or replaces, do to jobs",
+    "values that Slurm ignores without a word",
 )
 
 
@@ -32,6 +32,8 @@ class Change:
 # The `what` and `how` of changes that rule checks out. Stored twins are read by these words.
 FEWER_FEATURES = ("Features and Weight", "thinned")
 FEWER_ACCOUNTS = ("accounts", "shrunk")
+# The one gap that keeps jobs out of a partition. The others only rule out its policies.
+OUT_OF_SERVICE = "at the site, none of its nodes is in service"
 
 
 def created_empty(kind: Literal["account", "QOS"], name: object) -> tuple[str, str]:
@@ -55,6 +57,8 @@ class Record:
     findings: list[Finding] = field(default_factory=list)
     # Why checks can't be trusted, by topic: submission, accounts, qos, preemption, or a partition.
     gaps: dict[str, str] = field(default_factory=dict)
+    # What the report says was unknown, in whole sentences.
+    unknown: list[str] = field(default_factory=list)
     # sbatch's options for a plain job, by partition.
     jobs: dict[str, dict[str, Any]] = field(default_factory=dict)
     # site_targets and site_policies.
@@ -69,6 +73,13 @@ class Record:
     def note_loss(self, loss: tuple[str, str], reason: str) -> None:
         what, how = loss
         self.note(what, "", how, reason)
+
+    def lacks(self, sentence: str, *topics: str) -> None:
+        """Notes what is unknown, and the topics whose checks depend on it."""
+        if sentence not in self.unknown:
+            self.unknown.append(sentence)
+        for topic in topics:
+            self.gaps.setdefault(topic, sentence)
 
     def has_loss(self, loss: tuple[str, str]) -> bool:
         return any((it.what, it.how) == loss for it in self.changes)
@@ -98,7 +109,22 @@ class Twin:
     def for_a_result(self) -> dict[str, Any]:
         record = asdict(self.record)
         shown = {key: record[key] for key in ("changes", "findings")}
-        return {"not_rehearsed": list(NOT_REHEARSED), **shown}
+        # A record that was stored before it had `unknown` still has its gaps.
+        gaps = [f"{at}: {it}." for at, it in self.record.gaps.items() if it != OUT_OF_SERVICE]
+        return {
+            "of": str(self.scenario.slurm_conf.get("ClusterName") or "a site with no ClusterName"),
+            "unknown_limits": self.record.unknown or gaps,
+            "not_rehearsed": list(NOT_REHEARSED),
+            **shown,
+        }
+
+
+def listed(names: Iterable[str], most: int = 12) -> str:
+    """Joins names for a sentence, and counts those past `most`."""
+    shown = list(dict.fromkeys(names))
+    if len(shown) > most:
+        shown[most:] = [f"{len(shown) - most} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
 
 
 def partition_topic(name: str) -> str:

@@ -4,6 +4,7 @@ No list says what a release takes. A setting is blamed only if Slurm's complaint
 """
 
 import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from slurmlab.errors import InputError
@@ -13,9 +14,13 @@ from slurmlab.scenarios.settings import options_of
 from slurmlab.twins.conffile import Setting
 from slurmlab.twins.draft import Draft, without
 from slurmlab.twins.record import Finding, partition_topic
-from slurmlab.twins.sandbox import Sandbox
+from slurmlab.twins.sandbox import Answer, Sandbox
 
-NO_LONGER_TAKEN = re.compile(r"(?i)unrecognized key|defunct|obsolete|deprecated|no longer|removed")
+Ask = Callable[[Draft], Answer]
+
+
+class NoOneCause(InputError):
+    """Slurm refuses a configuration, whichever one setting is taken out of it."""
 
 
 @dataclass(frozen=True)
@@ -29,25 +34,26 @@ class Suspect:
 
 def rehearse(draft: Draft, sandbox: Sandbox) -> Draft:
     """Adds to the draft's record, and returns the draft without what this Slurm won't take."""
-    culprits: dict[Suspect, str] = {}
-    while found := _next_culprit(_without(draft, list(culprits)), sandbox):
-        culprits[found[0]] = found[1]
-    quiet = sandbox.answer(_without(draft, list(culprits))).complaints
     dropped = []
+    for culprit, finding in list(culprits_in(draft, sandbox.answer)):
+        draft.record.findings.append(finding)
+        if finding.how == "refuses" or IGNORED_SETTING.search(finding.words):
+            dropped.append(culprit)
+            _note_loss(draft, culprit, "refuses" if finding.how == "refuses" else "ignores")
+    return _without(draft, dropped)
+
+
+def culprits_in(draft: Draft, ask: Ask) -> Iterator[tuple[Suspect, Finding]]:
+    culprits: dict[Suspect, str] = {}
+    while found := _next_culprit(_without(draft, list(culprits)), ask):
+        culprits[found[0]] = found[1]
+    quiet = ask(_without(draft, list(culprits))).complaints
     for culprit, complaint in culprits.items():
         # On its own, so that it is not taken for the cause of another's refusal.
-        alone = sandbox.answer(_without(draft, [it for it in culprits if it != culprit]))
+        alone = ask(_without(draft, [it for it in culprits if it != culprit]))
         words = [it for it in alone.complaints if it not in quiet] or [complaint]
         how = "warns of" if alone.works else "refuses"
-        draft.record.findings.append(
-            Finding(str(culprit), culprit.setting.where, how, "\n".join(words))
-        )
-        if not alone.works or any(map(IGNORED_SETTING.search, words)):
-            dropped.append(culprit)
-            _note_loss(draft, culprit, "refuses" if not alone.works else "ignores")
-    result = _without(draft, dropped)
-    draft.record.findings += _left_out_keys(result, sandbox)
-    return result
+        yield culprit, Finding(str(culprit), culprit.setting.where, how, "\n".join(words))
 
 
 def _without(draft: Draft, suspects: list[Suspect]) -> Draft:
@@ -56,11 +62,11 @@ def _without(draft: Draft, suspects: list[Suspect]) -> Draft:
     return draft
 
 
-def _next_culprit(draft: Draft, sandbox: Sandbox) -> tuple[Suspect, str] | None:
-    answer = sandbox.answer(draft)
+def _next_culprit(draft: Draft, ask: Ask) -> tuple[Suspect, str] | None:
+    answer = ask(draft)
 
     def is_cause(suspect: Suspect, complaint: str) -> bool:
-        after = sandbox.answer(_without(draft, [suspect]))
+        after = ask(_without(draft, [suspect]))
         # Taking it out may break what came before the complaint.
         is_new_trouble = not after.works and set(after.complaints).isdisjoint(answer.complaints)
         return complaint not in after.complaints and not (answer.works and is_new_trouble)
@@ -72,12 +78,12 @@ def _next_culprit(draft: Draft, sandbox: Sandbox) -> tuple[Suspect, str] | None:
     if answer.works:
         return None
     for suspect in map(Suspect, draft.own_settings()):
-        if sandbox.answer(_without(draft, [suspect])).works:
+        if ask(_without(draft, [suspect])).works:
             return suspect, "\n".join(answer.complaints)
     for suspect in map(Suspect, draft.own_settings()):
         if answer.complaints and is_cause(suspect, answer.complaints[-1]):
             return suspect, answer.complaints[-1]
-    raise InputError(
+    raise NoOneCause(
         "\n".join(["Slurm refuses the twin, and no one setting is the cause:", *answer.complaints])
     )
 
@@ -86,7 +92,7 @@ def _mentioned(draft: Draft, complaint: str) -> list[Suspect]:
     """The narrowest first: an option, a value, and then a key."""
 
     def names(word: str) -> bool:
-        is_telling = len(word) > 3 and not word.isdigit()
+        is_telling = (len(word) > 3 or word == "lua") and not word.isdigit()
         return is_telling and bool(re.search(rf"(?i)(?<![\w]){re.escape(word)}(?!\w)", complaint))
 
     settings = draft.own_settings()
@@ -106,30 +112,11 @@ def _mentioned(draft: Draft, complaint: str) -> list[Suspect]:
 def _note_loss(draft: Draft, culprit: Suspect, verb: str) -> None:
     setting, record = culprit.setting, draft.record
     record.note(str(culprit), setting.where, "dropped", f"Slurm {record.slurm} {verb} it")
-    gap = f"{culprit} was dropped, since this Slurm {verb} it"
-    if setting.key in LUA_KEYS.values():
-        record.gaps["submission"] = gap
-    if setting.key.startswith("Preempt"):
-        record.gaps["preemption"] = gap
-    for name, settings in draft.partitions.items():
-        if setting in settings.values():
-            record.gaps[partition_topic(name)] = gap
-
-
-def _left_out_keys(draft: Draft, sandbox: Sandbox) -> list[Finding]:
-    """A key whose value may not be used is still put to Slurm, with a made-up value."""
-    untold, findings = {it.key: it for it in draft.left_out if it.key != "DownNodes"}, []
-    while untold:
-        answer = sandbox.answer(draft, "".join(f"{key}=1\n" for key in untold))
-        told = {
-            key: words
-            for words in filter(NO_LONGER_TAKEN.search, answer.complaints)
-            for key in untold
-            if re.search(rf"(?i)\b{key}\b", words)
-        }
-        for key, words in told.items():
-            how = "refuses" if re.search("unrecognized|fatal", words) else "warns of"
-            findings.append(Finding(key, untold.pop(key).where, how, words))
-        if not told:
-            break
-    return findings
+    topics = [
+        partition_topic(name) for name, it in draft.partitions.items() if setting in it.values()
+    ]
+    topics += ["submission"] * (setting.key in LUA_KEYS.values())
+    topics += ["preemption"] * setting.key.startswith("Preempt")
+    if topics:
+        sentence = f"This Slurm {verb} {culprit}, so the twin runs without it."
+        record.lacks(f"{sentence} Mend it at {setting.where}.", *topics)

@@ -1,6 +1,7 @@
 """One container on its own, in which Slurm's daemons say what they make of a configuration."""
 
 import contextlib
+import itertools
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,8 +18,10 @@ from slurmlab.paths import ROOT
 from slurmlab.releases import Release
 from slurmlab.scenarios.plan import Plan, make_plan
 from slurmlab.scenarios.scenario import MAX_NODES, make_scenario
+from slurmlab.scenarios.settings import escape
 from slurmlab.transport import Shell
 from slurmlab.twins.draft import Draft
+from slurmlab.twins.siteconf import Settings, plain
 
 TEMPLATE = ROOT / "roles" / "scenario" / "templates" / "slurm.conf.j2"
 HOSTS = " ".join(["ctl", "db", *(f"n{number}" for number in range(1, MAX_NODES + 1))])
@@ -37,11 +40,27 @@ rm -rf /etc/slurm /var/lib/slurm/* {daemons.LOG_DIR}/slurmctld-* {daemons.LOG_DI
 install -d -o slurm -g slurm -m 700 /var/lib/slurm/slurmctld
 mkdir /etc/slurm && tar -xm -C /etc/slurm
 """
+# With no plugins to load, slurmctld reads its file and can go no further.
+READ = """
+install -d -o slurm /tmp/reading /tmp/reading/no-plugins && cat >/tmp/reading/slurm.conf &&
+timeout 20 setpriv --reuid slurm --regid slurm --init-groups \\
+  env SLURM_CONF=/tmp/reading/slurm.conf slurmctld -D 2>&1
+"""
+FOR_READING = {
+    "ClusterName": "lab",
+    "SlurmctldHost": "ctl",
+    "SlurmUser": "slurm",
+    "PluginDir": "/tmp/reading/no-plugins",
+    "SlurmctldPidFile": "/tmp/reading/pid",
+    "StateSaveLocation": "/tmp/reading",
+}
+NO_PLUGINS = re.compile(r"cannot (create \S+ context|find \S+ plugin)|specified plugin name")
+NOT_LOADED = re.compile(r"(?i)\bmpi\b|cannot create cli_filter context|initialize cli_filter")
 COMPLAINT = re.compile(r"(?i)\b(?:(?:error|fatal|warning):|ignoring ).*")
 # What a daemon says of an empty state, or of a container.
 NOISE = re.compile(
     r"state (save )?file|to recover|will be lost|may be lost|differs from hardware|_state\b"
-    r"|(?i:pmix)|High latency|not a valid character or block device"
+    r"|(?i:pmix)(_v\d)?\b|mpi/pmix_v\d|High latency|not a valid character or block device"
     r"|memory enforcing|usage file|oom_adj|oom_score|Parse error in file|not responding|[Cc]onnect"
 )
 
@@ -50,6 +69,11 @@ NOISE = re.compile(
 class Answer:
     works: bool
     complaints: list[str]
+
+
+def _telling(complaints: list[str]) -> list[str]:
+    found = dict.fromkeys(it.strip() for it in complaints)
+    return [it for it in found if not NOISE.search(it) or "fatal" in it]
 
 
 class Sandbox:
@@ -66,6 +90,7 @@ class Sandbox:
         self._release = release
         self._has_accounting = False
         self._answers: dict[str, Answer] = {}
+        self._readings: dict[str, Answer] = {}
 
     def __enter__(self) -> Self:
         if not any(it["Name"] == self._network for it in engine().api.networks()):
@@ -93,6 +118,26 @@ class Sandbox:
             self._answers[text] = self._try(plan, text)
         return self._answers[text]
 
+    def reading(self, draft: Draft, extra_line: str = "", lacking: str = "") -> Answer:
+        """Has slurmctld read the settings with none of the lab's, and load nothing they name."""
+
+        def words(settings: Settings) -> str:
+            return " ".join(f"{key}={escape(it)}" for key, it in plain(settings).items())
+
+        settings = FOR_READING | dict.fromkeys(draft.programs, "/bin/true") | plain(draft.settings)
+        lines = [f"{key}={escape(it)}" for key, it in settings.items() if key != lacking]
+        lines += [f"NodeName={name} {words(it)}" for name, it in draft.nodes.items()]
+        lines += [f"PartitionName={name} {words(it)}" for name, it in draft.partitions.items()]
+        text = "\n".join([*lines, extra_line, ""])
+        if text not in self._readings:
+            said = COMPLAINT.findall(self._shell.run(READ, text.encode()).stdout)
+            of_file = list(itertools.takewhile(lambda it: not NO_PLUGINS.search(it), said))
+            self._readings[text] = Answer(of_file != said, _telling(of_file))
+        return self._readings[text]
+
+    def has_plugin(self, plugin: str) -> bool:
+        return self._shell.run(["test", "-e", f"/etc/lab-plugins/{plugin.replace('/', '_')}.so"]).ok
+
     def _try(self, plan: Plan, slurm_conf: str) -> Answer:
         shell = self._shell
         if not self._has_accounting:
@@ -108,13 +153,14 @@ class Sandbox:
             daemons.await_answer(shell, "slurmd", "ss -Hltn | grep -q :6818")
         except daemons.SlurmDied:
             works = False
-        if works and plan.settings.get("MpiDefault", "none") != "none":
-            # Only srun loads this plugin.
-            done = shell.run("srun --test-only true 2>&1 | grep -i 'error.*mpi' | grep -vi pmix")
-            works, said = not done.ok, done.stdout
+        has_mpi = plan.settings.get("MpiDefault", "none") != "none"
+        if works and (has_mpi or "CliFilterPlugins" in plan.settings):
+            # Only Slurm's commands load these plugins.
+            output = shell.run("timeout 20 srun --test-only true").output
+            if NOT_LOADED.search("\n".join(_telling(COMPLAINT.findall(output)))):
+                works, said = False, output
         logs = shell.run(f"cat {daemons.LOG_DIR}/slurmctld-* {daemons.LOG_DIR}/slurmd-*").stdout
-        found = dict.fromkeys(it.strip() for it in COMPLAINT.findall(logs + said))
-        return Answer(works, [it for it in found if not NOISE.search(it) or "fatal" in it])
+        return Answer(works, _telling(COMPLAINT.findall(logs + said)))
 
     def _start_accounting(self, plan: Plan) -> None:
         shell = self._shell

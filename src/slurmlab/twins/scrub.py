@@ -1,5 +1,6 @@
 """Takes out of a site's settings what a container can't honour, and what must stay at the site."""
 
+import difflib
 import re
 from collections.abc import Collection
 from dataclasses import replace
@@ -18,7 +19,7 @@ from slurmlab.scenarios.settings import known_keys, options_of
 from slurmlab.slurm.secrecy import is_secret
 from slurmlab.twins.conffile import Setting
 from slurmlab.twins.record import Record
-from slurmlab.twins.siteconf import Settings
+from slurmlab.twins.siteconf import NODE_STATE, Settings
 
 HOOK = "/usr/local/bin/lab-hook"
 
@@ -29,7 +30,10 @@ STOCK_FILTERS = (
     "partition",
     "require_timelimit",
     "throttle",
+    "user_defaults",
 )
+# Such as "a","b". Slurm keeps the quotes, and finds the options of most lists between them.
+QUOTED_LIST = re.compile(r'(?:"[^"]*+"|[^",]++)(?:,(?:"[^"]*+"|[^",]++))*+')
 # What Slurm takes the options that are dropped to mean as well.
 IMPLIED = {"PrologFlags": ["Alloc"], "AccountingStorageEnforce": ["associations"]}
 PATH = re.compile(r"(?:^|[=:\s])(?:~|\.{1,2}|\$\w+)?/\w")
@@ -43,13 +47,19 @@ TELLING_KEY = re.compile(
 
 
 @cache
-def _rules() -> dict[str, list[dict[str, Any]]]:
-    rules: dict[str, Any] = yaml.safe_load((DATA / "twin-rules.yml").read_text(encoding="utf-8"))
-    return rules
+def rules() -> dict[str, Any]:
+    data: dict[str, Any] = yaml.safe_load((DATA / "twin-rules.yml").read_text(encoding="utf-8"))
+    return data
 
 
 def _rule(kind: str, key: str) -> dict[str, Any] | None:
-    return next((it for it in _rules()[kind] if re.fullmatch(it["keys"], key, re.I | re.X)), None)
+    return next((it for it in rules()[kind] if re.fullmatch(it["keys"], key, re.I | re.X)), None)
+
+
+def _is_misspelt(plugin: str) -> bool:
+    """A name this near to one of Slurm's own plugins is not taken for the site's own code."""
+    is_near = difflib.get_close_matches(plugin, STOCK_FILTERS, cutoff=0.92)
+    return bool(is_near) or sorted(plugin) == sorted("lua")
 
 
 class Scrubber:
@@ -61,6 +71,8 @@ class Scrubber:
         self._folder = folder
         self._hosts = hosts
         self._seen: dict[Setting, Setting | None] = {}
+        # What Slurm may be shown of each value that is not kept whole.
+        self._showable: dict[Setting, str] = {}
 
     def scrubbed(self, kind: str, settings: Settings) -> Settings:
         for setting in settings.values():
@@ -68,22 +80,63 @@ class Scrubber:
                 self._seen[setting] = self._one(kind, setting)
         return {key: kept for key, it in settings.items() if (kept := self._seen[it])}
 
+    def as_written(self, settings: Settings) -> Settings:
+        """Returns those that scrubbing changed, with all that is not private in their values."""
+        return {
+            key: replace(it, value=shown)
+            for key, it in settings.items()
+            if (shown := self._showable.get(it))
+        }
+
     def _one(self, kind: str, setting: Setting) -> Setting | None:
         key, value = setting.key, setting.value
         if not value:
             return None
+        if kind == "nodes" and key == "State" and not NODE_STATE.fullmatch(value):
+            return setting
         if rule := _rule(kind, key):
+            self._keep_for_trial(setting)
             return self._leave_out(setting, key, rule["how"], rule["reason"])
         if not key.isalnum() or not key[0].isalpha():
             raise InputError(f"{setting.where}: no Slurm has a key such as {key}")
+        if '"' in value:
+            return self._unquoted(kind, setting)
         if key in LUA_KEYS.values():
             return self._filters(setting)
+        if key == "AllowGroups":
+            self._record.note(key, setting.where, "replaced", "alice's group stands in for them")
+            return replace(setting, value="alice")
+        if key == "JobAcctGatherType" and value.rpartition("/")[2] == "cgroup":
+            self._keep_for_trial(setting)
+            reason = "jobacct_gather/linux stands in, since a container has no cgroups of its own"
+            self._record.note(key, setting.where, "replaced", reason)
+            return replace(setting, value="jobacct_gather/linux")
         is_known = key.lower() in known_keys()
         if is_known and re.search("Param|Flags$|Enforce$|^MpiDefault$", key):
             return self._options(setting)
         if looks := self._looks_like(key, value, is_known):
             return self._leave_out(setting, key, "withheld", f"it looks like {looks}")
         return setting
+
+    def _keep_for_trial(self, setting: Setting) -> None:
+        options = options_of(setting.value)
+        if setting.key in rules()["plugin_types"]:
+            plain = [it for it in options if re.fullmatch(r"([a-z_]+/)?\w{1,23}", it, re.I)]
+        elif re.fullmatch(rules()["read_as_written"], setting.key, re.I | re.X):
+            plain = [it for it in options if not self._private_option(it.strip('"'))]
+        else:
+            return
+        self._showable[setting] = ",".join(plain)
+
+    def _unquoted(self, kind: str, setting: Setting) -> Setting | None:
+        """A scenario can't hold a quote inside a value."""
+        if not QUOTED_LIST.fullmatch(setting.value):
+            return self._leave_out(setting, setting.key, "withheld", "it has a stray quote")
+        bare = replace(setting, value=setting.value.replace('"', ""))
+        self._record.note(setting.key, setting.where, "replaced", "the quotes in its list are gone")
+        kept = self._one(kind, bare)
+        self._showable[setting] = setting.value if kept == bare else self._showable.get(bare, "")
+        return kept
 
     def _leave_out(self, setting: Setting, what: str, how: str, reason: str) -> Setting | None:
         self._record.note(what, setting.where, how, reason)
@@ -104,23 +157,30 @@ class Scrubber:
         is_plain = re.fullmatch(r"(?i)\d+|yes|no", value)
         return "a host, a program or a path" if TELLING_KEY.search(key) and not is_plain else ""
 
+    def _private_option(self, option: str) -> str:
+        """Says what the option looks like, if it must stay at the site."""
+        name, _, value = option.partition("=")
+        if not re.fullmatch(r"(mpi/)?[\w-]{1,41}", name) or is_secret("", name):
+            return "a secret or a path"
+        is_number = re.fullmatch(r"[\d.:-]{1,6}", value)
+        return self._looks_like(name, value, False) if value and not is_number else ""
+
     def _options(self, setting: Setting) -> Setting | None:
-        kept = []
+        kept, showable = [], []
         for option in options_of(setting.value):
-            name, _, value = option.partition("=")
-            is_word = re.fullmatch(r"[A-Za-z_][\w-]{0,40}|[0-9]", name) and not is_secret("", name)
-            what = f"{setting.key}: {name if is_word else 'an option'}"
-            is_number = re.fullmatch(r"[\d.:-]{1,6}", value)
-            looks = self._looks_like(name, value, False) if value and not is_number else ""
+            name = option.partition("=")[0]
+            what = f"{setting.key}: {'an option' if self._private_option(name) else name}"
+            looks = self._private_option(option)
+            showable += [] if looks else [option]
             if rule := _rule("options", f"{setting.key}:{name}"):
                 self._leave_out(setting, what, rule["how"], rule["reason"])
                 kept += IMPLIED.get(setting.key, [])
-            elif looks or not is_word:
-                self._leave_out(
-                    setting, what, "withheld", f"it looks like {looks or 'a secret or a path'}"
-                )
+            elif looks:
+                self._leave_out(setting, what, "withheld", f"it looks like {looks}")
             else:
                 kept.append(option)
+        if kept != showable:
+            self._showable[setting] = ",".join(showable)
         return replace(setting, value=",".join(dict.fromkeys(kept))) if kept else None
 
     def _filters(self, setting: Setting) -> Setting | None:
@@ -128,20 +188,23 @@ class Scrubber:
         kept = []
         for plugin in options_of(setting.value):
             name = plugin.rpartition("/")[2].lower()
+            what = f"{setting.key}: {name}"
             if name == "lua" and (self._folder / script).is_file():
                 self.files[script] = read_bytes(self._folder / script)
                 self._record.note(script, "", "copied", "unchanged: Lua files are not scrubbed")
-            elif name not in STOCK_FILTERS:
-                why = (
-                    f"{script} is not beside slurm.conf"
-                    if name == "lua"
-                    else "it is the site's own code"
-                )
-                self._leave_out(setting, f"{setting.key}: {name}", "dropped", why)
-                if name not in ("none", "syslog"):
-                    self._record.gaps["submission"] = f"{setting.key} lost {name}: {why}"
-                continue
-            kept.append(plugin)
+                kept.append(plugin)
+            elif name == "lua":
+                self._leave_out(setting, what, "dropped", f"{script} is not beside slurm.conf")
+                lack = f"The rules of {script} are unknown. Copy it beside slurm.conf."
+                self._record.lacks(lack, "submission")
+            elif name in STOCK_FILTERS or _is_misspelt(name):
+                kept.append(plugin)
+            elif name in ("none", "syslog"):
+                self._leave_out(setting, what, "dropped", "it does nothing to a job")
+            else:
+                self._leave_out(setting, what, "dropped", "it is the site's own code")
+                lack = f"The rules of the plugin {name} in {setting.key} are unknown."
+                self._record.lacks(f"{lack} Check them with accept.yml.", "submission")
         return replace(setting, value=",".join(kept)) if kept else None
 
     def programs(self, settings: Settings, handed_over: Collection[str]) -> dict[str, str]:

@@ -3,7 +3,7 @@
 from slurmlab.errors import InputError
 from slurmlab.scenarios.scenario import MAX_NODES
 from slurmlab.twins.record import FEWER_FEATURES, Record
-from slurmlab.twins.siteconf import Settings, SiteConf
+from slurmlab.twins.siteconf import NODE_STATE, Settings, SiteConf
 
 DEFAULT_PER_KIND = 2
 # With more than this, nodes that differ only in labels are taken for one kind.
@@ -50,4 +50,9 @@ def _pick(conf: SiteConf, per_kind: int, ignored: set[str]) -> list[str]:
 
 
 def _shape(settings: Settings, ignored: set[str]) -> frozenset[tuple[str, str]]:
-    return frozenset((key, it.value) for key, it in settings.items() if key not in ignored)
+    """A node whose state looks wrong is a kind of its own, so that Slurm gets to judge it."""
+    return frozenset(
+        (key, it.value)
+        for key, it in settings.items()
+        if key not in ignored or (key == "state" and not NODE_STATE.fullmatch(it.value))
+    )

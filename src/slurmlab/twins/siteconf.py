@@ -18,7 +18,10 @@ MAX_PARTITIONS = 1000
 # Of all partitions and sets together.
 MAX_MEMBERSHIPS = 20 * MAX_NAMES
 ALIASES = {"procs": "CPUs", "feature": "Features"}
-LINES_OF_THEIR_OWN = ("downnodes", "frontendname")
+LINES_OF_THEIR_OWN = ("downnodes", "frontendname", "poweraction")
+# Such as feature{big}, in a list of nodes.
+FUNCTION = re.compile(r"(?<!\w)(\w++)\{([^{}]*+)\}")
+NODE_STATE = re.compile("(?i)CLOUD|DOWN|DRAIN|EXTERNAL|FAIL|FAILING|FUTURE|IDLE|UNKNOWN")
 
 
 @dataclass
@@ -32,6 +35,8 @@ class SiteConf:
     down: set[str] = field(default_factory=set)
     # Those that a later line with the same key overrides.
     overridden: list[Setting] = field(default_factory=list)
+    # Each feature{...} in a list of nodes, which not every Slurm can read.
+    by_feature: list[Setting] = field(default_factory=list)
 
     def value(self, key: str) -> str:
         return value_in(self.settings, key)
@@ -39,6 +44,10 @@ class SiteConf:
 
 def value_in(settings: Settings, key: str) -> str:
     return settings[key.lower()].value if key.lower() in settings else ""
+
+
+def plain(settings: Settings) -> dict[str, str]:
+    return {it.key: it.value for it in settings.values()}
 
 
 def names_in(setting: Setting) -> list[str]:
@@ -70,6 +79,7 @@ def read_site_conf(path: Path) -> SiteConf:
     conf = SiteConf()
     defaults: dict[str, Settings] = {"nodename": {}, "partitionname": {}}
     sets: dict[str, Settings] = {}
+    down: list[Setting] = []
     for first, *rest in Reader(path).lines():
         kind = first.key.lower()
         if kind in defaults and first.value.upper() == "DEFAULT":
@@ -83,12 +93,12 @@ def read_site_conf(path: Path) -> SiteConf:
         elif rest and kind not in LINES_OF_THEIR_OWN:
             raise InputError(f"{first.where}: Slurm takes nothing after {first.key} on its line")
         else:
-            conf.down.update(names_in(first) if kind == "downnodes" else ())
+            down += [first] if kind == "downnodes" else []
             conf.overridden += [conf.settings[kind]] if kind in conf.settings else []
             conf.settings |= by_key([first])
     if not conf.nodes or not conf.partitions:
         raise InputError(f"{path}: a twin needs a NodeName and a PartitionName line")
-    _find_members(conf, sets)
+    _find_members(conf, NodeLists(conf, sets, path.with_name("topology.conf")), down)
     return conf
 
 
@@ -115,35 +125,79 @@ def _add_partition(conf: SiteConf, line: Setting, settings: Settings) -> None:
     conf.partitions[line.value] = {"nodes": Setting("Nodes", "", line.where)} | settings
 
 
-def _find_members(conf: SiteConf, sets: dict[str, Settings]) -> None:
-    """Only now, since a partition may stand above its nodes."""
-    found: dict[str, frozenset[str]] = {}
+class NodeLists:
+    """Works out which nodes a list of names, sets and functions stands for."""
 
-    def of_set(name: str) -> frozenset[str]:
-        feature = value_in(sets[name], "Features")
-        has_it = re.compile(rf"(^|,){re.escape(feature)}(,|$)")
-        nodes = conf.nodes.items() if feature else ()
-        featured = frozenset(it for it, own in nodes if has_it.search(value_in(own, "Features")))
-        return featured | (resolve(sets[name]["nodes"], {}) if "nodes" in sets[name] else set())
+    def __init__(self, conf: SiteConf, sets: dict[str, Settings], topology: Path) -> None:
+        self._conf = conf
+        self._sets = sets
+        self._topology = topology
+        self._found: dict[str, frozenset[str]] = {}
 
-    def resolve(setting: Setting, known_sets: dict[str, Settings]) -> frozenset[str]:
-        if setting.value not in found:
+    def nodes_in(self, setting: Setting, may_name_sets: bool = True) -> frozenset[str]:
+        if setting.value not in self._found:
             members: set[str] = set()
-            for name in names_in(setting):
-                if name in conf.nodes:
+            for name in names_in(replace(setting, value=FUNCTION.sub("", setting.value))):
+                if name in self._conf.nodes:
                     members.add(name)
-                elif name in known_sets:
-                    members |= of_set(name)
+                elif name in self._sets and may_name_sets:
+                    members |= self._of_set(self._sets[name])
                 elif name.upper() == "ALL":
-                    members.update(conf.nodes)
+                    members.update(self._conf.nodes)
                 else:
                     raise InputError(f"{setting.where}: no node or node set is called {name}")
-            found[setting.value] = frozenset(members)
-        return found[setting.value]
+            for function, argument in FUNCTION.findall(setting.value):
+                members |= self._of_function(function, replace(setting, value=argument))
+            self._found[setting.value] = frozenset(members)
+        return self._found[setting.value]
 
+    def _of_set(self, own: Settings) -> frozenset[str]:
+        listed = self.nodes_in(own["nodes"], may_name_sets=False) if "nodes" in own else set()
+        return self._with_feature(value_in(own, "Features")) | listed
+
+    def _with_feature(self, feature: str) -> frozenset[str]:
+        has_it = re.compile(rf"(^|,){re.escape(feature)}(,|$)")
+        nodes = self._conf.nodes.items() if feature else ()
+        return frozenset(it for it, own in nodes if has_it.search(value_in(own, "Features")))
+
+    def _of_function(self, function: str, argument: Setting) -> frozenset[str]:
+        call = f"{function}{{{argument.value}}}"
+        if function == "feature":
+            self._conf.by_feature.append(replace(argument, value=call))
+            return self._with_feature(argument.value)
+        if function not in ("block", "blockwith", "switch", "switchwith"):
+            raise InputError(f"{argument.where}: the twin can't work out {call}. List its nodes.")
+        if not self._topology.is_file():
+            raise InputError(f"{argument.where}: {call} needs topology.conf beside slurm.conf")
+        leaves, parents = read_topology(self._topology)
+        wanted = set(names_in(argument))
+        if function.endswith("with"):
+            wanted = {name for name, nodes in leaves.items() if wanted.intersection(nodes)}
+        if not wanted or wanted - leaves.keys() - parents.keys():
+            raise InputError(f"{argument.where}: topology.conf has nothing for {call}")
+        while more := {it for name in wanted for it in parents.get(name, ())} - wanted:
+            wanted |= more
+        return frozenset(it for name in wanted for it in leaves.get(name, ()))
+
+
+def read_topology(path: Path) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
+    """Returns the nodes of each leaf switch or block, and the switches below each other one."""
+    lines = [(line[0].value, by_key(line)) for line in Reader(path).lines()]
+    leaves, parents = (
+        {name: names_in(line[key]) for name, line in lines if key in line}
+        for key in ("nodes", "switches")
+    )
+    return leaves, parents
+
+
+def _find_members(conf: SiteConf, lists: NodeLists, down: list[Setting]) -> None:
+    """This comes last, since a partition may stand above its nodes."""
+    for setting in down:
+        is_all = setting.value.upper() == "ALL"
+        conf.down.update(conf.nodes if is_all else names_in(setting))
     total = 0
     for name, settings in conf.partitions.items():
-        conf.members[name] = resolve(settings["nodes"], sets)
+        conf.members[name] = lists.nodes_in(settings["nodes"])
         total += len(conf.members[name])
         if total > MAX_MEMBERSHIPS:
             where = settings["nodes"].where

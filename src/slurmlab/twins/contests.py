@@ -1,0 +1,155 @@
+"""The pairs of jobs with which preemption is checked on a twin."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from slurmlab.checking.places import Contest, Place
+from slurmlab.scenarios.settings import merge
+from slurmlab.slurm.preemptions import fate_under
+from slurmlab.slurm.values import clock_seconds, meaning
+from slurmlab.twins import jobs
+from slurmlab.twins.accounts import names
+from slurmlab.twins.partitions import Partitions
+from slurmlab.twins.qos import value_of
+
+# A check waits this out. A longer grace or exempt time is not worth the wait.
+LONGEST_DELAY = 120
+# A QOS is tried in this many of the partitions that allow it, so that large sites stay quick.
+PARTITIONS_PER_QOS = 4
+
+
+@dataclass(frozen=True)
+class Entrant:
+    partition: str
+    # It is given only where preemption goes by QOS.
+    qos: str = ""
+
+
+@dataclass(frozen=True)
+class Pair:
+    victim: Entrant
+    rival: Entrant
+    # What should become of the victim.
+    fate: str
+    grace: int
+    # Pairs of one kind would show the same, so only one of them is checked.
+    kind: tuple[object, ...]
+
+
+def contests(partitions: Partitions, mode: str) -> list[Place]:
+    """Returns one pair of each kind whose victim should meet the fate `mode`."""
+    conf = merge([partitions.twin.scenario.slurm_conf])
+    if gap := partitions.twin.record.gaps.get("preemption"):
+        return [Place("any", partitions.folder, skip=gap)] if mode == "OFF" else []
+    preempt_type = meaning("PreemptType", conf.get("PreemptType", ""))
+    if not preempt_type:
+        return []
+    find = _pairs_by_qos if preempt_type == {"qos"} else _pairs_by_tier
+    chosen: dict[object, Place] = {}
+    for pair in find(partitions, conf):
+        earlier = chosen.get(pair.kind)
+        if pair.fate == mode and (not earlier or earlier.skip):
+            place = _place(partitions, conf, pair)
+            if place and not (earlier and place.skip):
+                chosen[pair.kind] = place
+    return list(chosen.values())
+
+
+def _pairs_by_tier(partitions: Partitions, conf: dict[str, str]) -> Iterator[Pair]:
+    for victim, rival in itertools.permutations(partitions.by_preference, 2):
+        low, high = (_tier(partitions, it) for it in (victim, rival))
+        own = partitions.settings[victim]
+        fate = fate_under(own.get("PreemptMode") or conf.get("PreemptMode", "OFF"))
+        grace = int(own.get("GraceTime") or 0)
+        kind = (low, high, fate, grace)
+        yield Pair(Entrant(victim), Entrant(rival), fate if high > low else "OFF", grace, kind)
+
+
+def _pairs_by_qos(partitions: Partitions, conf: dict[str, str]) -> Iterator[Pair]:
+    homes = {
+        name: [it for it in partitions.by_preference if jobs.allows(partitions.settings[it], name)]
+        for name in partitions.known_qos
+    }
+    prey = {it: set(names(value_of(partitions.all_qos[it], "Preempt"))) for it in homes}
+    for victim, rival in itertools.permutations(homes, 2):
+        limits = partitions.all_qos[victim]
+        # WITHIN says who may preempt, and leaves the fate to the cluster's mode.
+        own = set(names(value_of(limits, "PreemptMode"))) - {"cluster", "within"}
+        mode = fate_under(",".join(own) or conf.get("PreemptMode", "OFF"))
+        is_named, grace = victim in prey[rival], int(value_of(limits, "GraceTime") or 0)
+        fate = mode if is_named else "OFF"
+        kind = (mode, grace) if is_named else ("only the other way", rival in prey[victim])
+        shared = [(it, it) for it in homes[victim] if it in homes[rival]]
+        apart = itertools.product(*(homes[it][:PARTITIONS_PER_QOS] for it in (victim, rival)))
+        for low, high in (*shared[:PARTITIONS_PER_QOS], *apart):
+            yield Pair(Entrant(low, victim), Entrant(high, rival), fate, grace, kind)
+
+
+def _tier(partitions: Partitions, name: str) -> int:
+    own = partitions.settings[name]
+    return int(own.get("PriorityTier") or own.get("Priority") or 1)
+
+
+def _place(partitions: Partitions, conf: dict[str, str], pair: Pair) -> Place | None:
+    both = (pair.victim, pair.rival)
+    first, second = (partitions.nodes[it.partition] for it in both)
+    node = min((it for it in first if it in second), key=partitions.cpus, default=None)
+    if not node:
+        return None
+    victim, rival = (_options(partitions, it) | {"nodelist": node} for it in both)
+    contest = Contest(node, victim, rival)
+    name = "-by-".join(it.qos or it.partition for it in both)
+    skip = _why_no_room(partitions, contest) or _why_no_answer(partitions, conf, pair, victim)
+    return Place(name, partitions.folder, {}, skip, contest)
+
+
+def _options(partitions: Partitions, entrant: Entrant) -> dict[str, object]:
+    options = partitions.options(entrant.partition)
+    if not entrant.qos:
+        return options
+    options = options | {"qos": entrant.qos}
+    own = partitions.settings[entrant.partition]
+    return options | jobs.fitting_options(own, options, partitions.all_qos)
+
+
+def _why_no_room(partitions: Partitions, contest: Contest) -> str:
+    """Says why one of the two jobs can't have the whole node, or nothing."""
+    cpus = partitions.cpus(contest.node)
+    for options in map(dict, (contest.victim, contest.preemptor)):
+        name = str(options["partition"])
+        if reason := partitions.why_not(name):
+            return reason
+        if jobs.is_large(options):
+            return f"MinNodes or MinTRES does not let a job in {name} have just one node"
+        if limit := partitions.low_limit(name, options, cpus=cpus):
+            return f"no job can have all of {contest.node}: {limit}"
+        own = partitions.settings[name]
+        for key in ("MaxCPUsPerNode", "MaxCPUsPerSocket"):
+            if own.get(key, "").isdigit() and int(own[key]) < cpus:
+                return f"no job can have all of {contest.node}: {name} has {key}={own[key]}"
+    return ""
+
+
+def _why_no_answer(
+    partitions: Partitions, conf: dict[str, str], pair: Pair, victim: dict[str, object]
+) -> str:
+    """Says why the victim's fate can't be foretold, or would take too long, or nothing."""
+    both = [partitions.settings[it.partition] for it in (pair.victim, pair.rival)]
+    if pair.fate == "OFF":
+        sharing = (it.get("OverSubscribe") or it.get("Shared", "") for it in both)
+        is_forced = any(it.upper().startswith("FORCE") for it in sharing)
+        return "OverSubscribe=FORCE lets both jobs run" if is_forced else ""
+    parameters = conf.get("PreemptParameters", "").lower()
+    rival_mode = value_of(partitions.all_qos.get(pair.rival.qos, {}), "PreemptMode")
+    modes = names(f"{conf.get('PreemptMode', '')},{rival_mode}")
+    if "priority" in modes or "min_exempt_priority" in parameters:
+        return "preemption here depends on the jobs' priorities, which are not the site's"
+    if pair.fate == "SUSPEND" and "suspend_grace_time" not in parameters:
+        return ""
+    in_force = jobs.qos_in_force(both[0], victim, partitions.all_qos).values()
+    exempt = [value_of(it, "PreemptExemptTime") for it in (*in_force, conf)]
+    delay = pair.grace + max(clock_seconds(it) or 0 for it in exempt)
+    if delay > LONGEST_DELAY:
+        return f"GraceTime and PreemptExemptTime would keep the check waiting for {delay} s"
+    return ""

@@ -1,0 +1,108 @@
+"""Puts to Slurm what a twin replaces or leaves out, so that a mistake in it is still found."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from slurmlab.releases import Release
+from slurmlab.scenarios.settings import options_of
+from slurmlab.twins.conffile import Setting
+from slurmlab.twins.draft import Draft
+from slurmlab.twins.record import Finding
+from slurmlab.twins.rehearsal import NoOneCause, culprits_in
+from slurmlab.twins.sandbox import Sandbox
+from slurmlab.twins.scrub import rules
+
+NO_LONGER_TAKEN = re.compile(r"(?i)unrecognized key|defunct|obsolete|deprecated|no longer|removed")
+
+
+def try_replaced(draft: Draft, sandbox: Sandbox, release: Release) -> list[Finding]:
+    """Returns the findings that the draft's record does not have yet. Slurm must take `draft`."""
+    findings = [*_missing_keys(draft, sandbox), *_as_written(draft, sandbox)]
+    refused = {it.where for it in (*draft.record.findings, *findings) if it.how == "refuses"}
+    for setting in draft.replaced.settings.values():
+        if setting.key in rules()["plugin_types"] and setting.where not in refused:
+            findings += _missing_plugins(draft, setting, sandbox, release)
+    findings += [*_left_out_keys(draft, sandbox), *_by_feature(draft, sandbox)]
+    seen = {(it.where, it.what.partition("=")[0], it.how) for it in draft.record.findings}
+    return [it for it in findings if (it.where, it.what.partition("=")[0], it.how) not in seen]
+
+
+def _missing_keys(draft: Draft, sandbox: Sandbox) -> Iterator[Finding]:
+    """The lab supplies these where the site's file has none."""
+    given = {
+        "ClusterName": "clustername" in draft.settings,
+        "SlurmctldHost": draft.replaced.names_a_controller,
+    }
+    for key in (key for key, is_given in given.items() if not is_given):
+        answer = sandbox.reading(draft, lacking=key)
+        if not answer.works:
+            words = [it for it in answer.complaints if it not in sandbox.reading(draft).complaints]
+            yield Finding(f"a file with no {key}", "slurm.conf", "refuses", "\n".join(words))
+
+
+def _as_written(draft: Draft, sandbox: Sandbox) -> list[Finding]:
+    old = draft.replaced
+    written = replace(
+        draft,
+        settings=draft.settings | old.settings,
+        nodes={name: it | old.nodes[name] for name, it in draft.nodes.items()},
+        partitions={name: it | old.partitions[name] for name, it in draft.partitions.items()},
+    )
+    try:
+        found = [finding for _, finding in culprits_in(written, sandbox.reading)]
+    except NoOneCause:
+        words = "\n".join(sandbox.reading(written).complaints)
+        return [Finding("the settings as a whole", "slurm.conf", "refuses", words)]
+    # Slurm may miss a setting that the site has, and that it was not shown.
+    unseen = {it.key.lower() for _, it in old.left_out}
+    return [it for it in found if unseen.isdisjoint(re.findall(r"\w{8,}", it.words.lower()))]
+
+
+def _missing_plugins(
+    draft: Draft, setting: Setting, sandbox: Sandbox, release: Release
+) -> Iterator[Finding]:
+    """A plugin that exists is not started, since it may need cgroups, hardware or a server."""
+    kind = rules()["plugin_types"][setting.key]
+    for typed in options_of(setting.value):
+        plugin = typed if "/" in typed else f"{kind}/{typed}"
+        exists = plugin.startswith(f"{kind}/") and sandbox.has_plugin(plugin)
+        if (exists and typed == plugin) or _is_in_other_builds(plugin, release):
+            continue
+        alone = {setting.key.lower(): replace(setting, value=typed)}
+        answer = sandbox.answer(replace(draft, settings=draft.settings | alone))
+        quiet = sandbox.answer(draft).complaints
+        words = "\n".join(it for it in answer.complaints if it not in quiet)
+        # Not every release supplies the type that a name leaves out.
+        is_not_found = not exists or re.search(rf" for {re.escape(typed)}(?![\w/])", words)
+        if not answer.works and is_not_found:
+            yield Finding(f"{setting.key}={typed}", setting.where, "refuses", words)
+
+
+def _is_in_other_builds(plugin: str, release: Release) -> bool:
+    return any(
+        re.fullmatch(pattern, plugin)
+        and Release.parse(first) <= release
+        and all(release < Release.parse(it) for it in end)
+        for pattern, (first, *end) in rules()["in_other_builds"].items()
+    )
+
+
+def _left_out_keys(draft: Draft, sandbox: Sandbox) -> Iterator[Finding]:
+    """A key whose value may not be shown is put to Slurm with a made-up value."""
+    untold = {f"{start}{it.key}=1": it for start, it in reversed(draft.replaced.left_out)}
+    for line, setting in reversed(untold.items()):
+        for words in filter(NO_LONGER_TAKEN.search, sandbox.reading(draft, line).complaints):
+            if re.search(rf"(?i)\b{re.escape(setting.key)}\b", words):
+                how = "refuses" if re.search("unrecognized|fatal", words) else "warns of"
+                yield Finding(setting.key, setting.where, how, words)
+                break
+
+
+def _by_feature(draft: Draft, sandbox: Sandbox) -> Iterator[Finding]:
+    """The twin lists such nodes by name, which an older Slurm would take."""
+    for setting in draft.replaced.by_feature[:1]:
+        answer = sandbox.answer(draft, f"PartitionName=as-written Nodes={setting.value}\n")
+        if not answer.works:
+            words = "\n".join(answer.complaints)
+            yield Finding(f"{setting.key}={setting.value}", setting.where, "refuses", words)
