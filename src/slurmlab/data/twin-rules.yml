@@ -70,6 +70,9 @@ options:
   - keys: SlurmctldParameters:(cloud_.*|idle_on_node_suspend|power_save.*|enable_configless)
     how: dropped
     reason: every node of a twin is on, and has its configuration and address from the lab
+  - keys: JobAcctGatherParams:UsePss
+    how: dropped
+    reason: a container may not read another user's memory map, so RSS is gathered
   - keys: AccountingStorageEnforce:wckeys
     how: dropped
     reason: the twin has no WCKeys
