@@ -5,14 +5,17 @@ from typing import Any
 from slurmlab.action import LabAction
 from slurmlab.clients.description import read_client
 from slurmlab.clients.situations import SITUATIONS, select
-from slurmlab.images.sources import known_versions
 from slurmlab.inputs.variables import Variables
 from slurmlab.releases import Release
 from slurmlab.scenarios import catalog
+from slurmlab.scenarios.effects import refuse_mistakes
 from slurmlab.scenarios.plan import make_plan
 from slurmlab.scenarios.scenario import read_scenario
 from slurmlab.twins.draft import make_draft
 from slurmlab.twins.folder import unedited_record
+
+# Stands for a Slurm that has not been looked at yet, and that may have options of its own.
+ANY_RELEASE = Release(99, 12)
 
 
 class ActionModule(LabAction):
@@ -22,22 +25,34 @@ class ActionModule(LabAction):
             variables.check_names("down")
             return {}
         variables.check(playbook)
+        for sentence in variables.unused(playbook):
+            self.say(sentence)
         if playbook == "client" or variables.given.keys() & {"lab_client", "lab_situations"}:
             read_client(variables.client, SITUATIONS)
             select(variables.situations)
         if variables.is_twin:
             make_draft(variables)
             unedited_record(variables.twin_folder)
+            for release in _releases(variables, playbook):
+                refuse_mistakes(variables.slurm_conf, release)
         else:
             _check_scenarios(variables, playbook)
         return {"name": variables.name, "keep": variables.keep}
 
 
 def _check_scenarios(variables: Variables, playbook: str) -> None:
-    # Any release will do: what depends on it can only be told in the lab.
-    release = Release.parse(known_versions()[-1])
     folders = list(catalog.select(variables.scenarios).values())
     if playbook in ("up", "scenario"):
         folders = [catalog.find(variables.scenario)]
-    for folder in folders or [catalog.find("plain")]:
-        make_plan(read_scenario(folder), variables.slurm_conf, 1, release)
+    overlay, releases = variables.slurm_conf, _releases(variables, playbook)
+    for scenario in map(read_scenario, folders or [catalog.find("plain")]):
+        for release in releases:
+            make_plan(scenario, overlay, 1, release)
+
+
+def _releases(variables: Variables, playbook: str) -> list[Release]:
+    """As far as they can be told now. Every switch plans again, for the Slurm that it finds."""
+    if playbook == "scenario":
+        return [ANY_RELEASE]
+    sources = variables.slurms.values() if playbook == "matrix" else [variables.slurm]
+    return sorted({source.release or ANY_RELEASE for source in sources})

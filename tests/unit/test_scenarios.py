@@ -58,10 +58,18 @@ def test_cgroup_conf_follows_the_release(plan, release, content):
         ("slurm_conf: {Prolog: prolg.sh}", {"prolog.sh": "#!/bin/sh"}, "Did you mean prolog.sh"),
         ("slurm_conf: {Prolog: p.sh}", {"p.sh": "exit 0"}, "can't run it without #!"),
         ("", {"job_submit.lua": ""}, "would never load job_submit.lua"),
+        ("slurm_conf: {JobSubmitPlugins: throttle}", {"job_submit.lua": ""}, "does not name lua"),
+        ("", {"Job_Submit.lua": ""}, "Call it job_submit.lua"),
+        ("slurm_conf: {CliFilterPlugins: lua}", {"cli-filter.lua.txt": ""}, "it cli_filter.lua"),
+        ("", {"Gres.conf": ""}, "Call it gres.conf"),
+        ("slurm_conf:\n  KillWait: 1\nslurm_conf:\n  MinJobAge: 9", {}, "given twice"),
+        ("ready_job: [--gres=a,b]", {}, "quote an option that has commas"),
+        (f"node: {{Features: {'a' * 20_000}}}", {}, "node: more than the limit"),
         ("", {"slurm.conf": ""}, "the lab writes this file"),
         ("partitions: {'a b': {}}", {}, "is not a name"),
         ("users: {Root: {}}", {}, "can't be a login name"),
     ],
+    ids=lambda it: str(it)[:40],
 )
 def test_mistakes_are_named_with_their_file(plan, tmp_path, text, files, message):
     with pytest.raises(InputError, match=message) as error:
@@ -97,3 +105,16 @@ def test_a_users_folder_stands_in_for_the_shipped_one(tmp_path):
 def test_a_name_that_matches_nothing_is_an_error(reference, message):
     with pytest.raises(InputError, match=message):
         catalog.select([reference])
+
+
+@pytest.mark.parametrize(
+    "written", ["['--gres=a,b', -N1]", "--gres=a,b,-N1", "--gres=a,b -N1", "--gres=a,b, -N1"]
+)
+def test_an_option_of_the_ready_job_may_hold_a_comma(plan, written):
+    assert plan(f"ready_job: {written}").scenario.ready_job == ["--gres=a,b", "-N1"]
+
+
+def test_a_link_to_nothing_is_not_passed_over(plan, tmp_path):
+    (tmp_path / "job_submit.lua").symlink_to("gone.lua")
+    with pytest.raises(InputError, match=r"a link to gone\.lua, which does not exist"):
+        plan("")

@@ -62,6 +62,15 @@ def test_anchors_share_settings():
     assert read["b"] == {"X": "1", "Y": "3"}
 
 
+def test_the_first_of_several_anchors_wins():
+    read = textyaml.parse("a: &a {X: 1}\nb: &b {X: 2, Y: 2}\nc: {<<: [*a, *b]}", "f")
+    assert read["c"] == {"X": "1", "Y": "2"}
+
+
+def test_a_tag_for_text_is_read():
+    assert textyaml.parse("[!unsafe '{{ a }}', !!str null]", "f") == ["{{ a }}", "null"]
+
+
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
 
 
@@ -78,6 +87,10 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
         ("[" * 30 + "]" * 30, "nested deeper than the limit"),
         ("[" * 100_000, "nest"),
         (BOMB, "more than the limit"),
+        (f"a: &a {'x' * 500_000}\nb: [{'*a,' * 90_000}]", "line 2: with its aliases, more than"),
+        (f"a: &a\n  ? {'x' * 500_000}\n  : 1\nb: [{'*a,' * 40_000}]", "with its aliases"),
+        ("a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(30)), "deeper"),
+        ("a: !vault x", "Put a secret setting into lab_slurm_conf"),
     ],
     ids=[
         "twice",
@@ -90,6 +103,10 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
         "deep",
         "deeper",
         "bomb",
+        "long-text",
+        "long-key",
+        "deep-aliases",
+        "vault",
     ],
 )
 def test_mistakes_are_named(text, message):

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from slurmlab.errors import InputError
@@ -12,7 +14,17 @@ from slurmlab.releases import Release
     ("given", "message"),
     [
         ({"lab_node": 3}, "unknown variable 'lab_node'. Did you mean lab_nodes?"),
-        ({"site_target": []}, "unknown variable 'site_target'"),
+        ({"lab_scenarios": ","}, "has an empty entry"),
+        ({"lab_scenarios": ["plain", None]}, "has an empty entry"),
+        ({"lab_checks": "verify,"}, "write no blank after a comma"),
+        ({"lab_mounts": "/tmp,"}, "write no blank after a comma"),
+        ({"lab_slurm": "22.05,"}, "write no blank after a comma"),
+        ({"lab_scenarios": []}, "lab_scenarios is given, but names nothing"),
+        ({"lab_scenarios": None}, "lab_scenarios is given, but names nothing"),
+        ({"lab_checks": " "}, "lab_checks is given, but names nothing"),
+        ({"lab_name": ""}, "lab_name is given, but names nothing"),
+        ({"lab_slurm_conf": None}, "lab_slurm_conf is given, but names nothing"),
+        ({"lab_slurm_conf": False}, "expected lines of 'key: value'"),
         ({"lab_slurm": "23.02"}, "Known: 20.11, 22.05, 24.11, 26.05"),
         ({"lab_slurm": "22.05,26.05"}, "only playbooks/matrix.yml"),
         ({"lab_slurm": "prefix:/usr"}, "a folder of its own"),
@@ -31,9 +43,59 @@ def test_mistakes_are_named(given, message):
         Variables(given).check("lab")
 
 
-def test_the_client_kit_refuses_checks_that_it_would_not_run():
-    with pytest.raises(InputError, match="Run checks with lab"):
-        Variables({"lab_checks": "verify"}).check("client")
+@pytest.mark.parametrize("playbook", ["client", "matrix"])
+@pytest.mark.parametrize("variable", ["lab_checks", "lab_expect", "lab_pytest_args"])
+def test_the_client_kit_refuses_what_would_not_change_its_verdict(playbook, variable):
+    with pytest.raises(InputError, match=rf"client\.yml does not use {variable}"):
+        Variables({"lab_client": "mine", variable: "x"}).check(playbook)
+
+
+def test_one_file_of_variables_serves_up_run_and_down():
+    variables = Variables({"lab_checks": "verify", "lab_slurm": "22.05"})
+    for playbook in ("up", "lab", "down"):
+        variables.check(playbook)
+    assert variables.unused("lab") == []
+    assert variables.unused("up") == ["up.yml does not use lab_checks: it checks nothing."]
+    assert "the lab keeps its image" in variables.unused("scenario")[1]
+
+
+@pytest.mark.parametrize("nothing", ["", [], None])
+def test_a_matrix_of_no_versions_is_not_one_of_all(nothing):
+    with pytest.raises(InputError, match="names nothing"):
+        Variables({"lab_slurm": nothing}).check("matrix")
+
+
+def test_a_path_with_a_comma_is_one_entry(tmp_path):
+    folder = tmp_path / "a,b"
+    folder.mkdir()
+    (folder / "slurm.deb").touch()
+    for form in (lambda it: [it], lambda it: json.dumps([it]), str):
+        given = dict.fromkeys(("lab_checks", "lab_mounts", "lab_scenarios"), form(str(folder)))
+        variables = Variables(given | {"lab_slurm": form(f"debs:{folder}")})
+        assert variables.checks == variables.mounts == [folder]
+        assert variables.scenarios == [str(folder)]
+        assert variables.slurm.location == str(folder)
+
+
+def test_commas_part_checks_but_not_a_checks_parameters():
+    one, two = "verify/test_lua.py::test_a[x,y]", "verify/test_lua.py::test_b"
+    assert len(Variables({"lab_checks": one}).checks) == 1
+    assert len(Variables({"lab_checks": f"{two},{two}"}).checks) == 2
+
+
+@pytest.mark.parametrize("written", [["--gres=a,b", "--x11"], "--gres=a,b,--x11"])
+def test_an_option_of_a_twins_job_may_hold_a_comma(written):
+    assert Variables({"lab_site_job": written}).site_job == {"gres": "a,b", "x11": True}
+
+
+def test_aliases_that_ansible_has_parsed_are_refused_before_they_are_copied_out():
+    doubled = ["x"]
+    for _ in range(60):
+        doubled = [doubled, doubled]
+    for value in (doubled, ["x" * 500_000] * 90_000):
+        for given in ({"lab_slurm_conf": {"Licenses": value}}, {"lab_scenarios": value}):
+            with pytest.raises(InputError, match="with its aliases, more than the limit"):
+                Variables(given).check("lab")
 
 
 def test_versions_may_be_unquoted():

@@ -2,9 +2,35 @@
 
 import re
 from collections.abc import Collection, Mapping
+from itertools import pairwise
 from typing import Any
 
 from slurmlab.errors import InputError, unknown
+from slurmlab.inputs.vault import Locked
+
+MAX_DEPTH = 20
+MAX_VALUES = 100_000
+MAX_CHARACTERS = 2_000_000
+
+
+def require_small(value: object, where: str) -> None:
+    """Holds what Ansible has parsed to the limits of a file, before its aliases are copied out."""
+    values = characters = 0
+    waiting = [(value, 0)]
+    while waiting:
+        item, depth = waiting.pop()
+        inner = item if isinstance(item, list | tuple) else []
+        if isinstance(item, Mapping):
+            inner = list(item.values())
+            characters += sum(len(str(key)) for key in item)
+        values += len(inner)
+        characters += len(item) if isinstance(item, str) else 0
+        if values > MAX_VALUES or characters > MAX_CHARACTERS or depth > MAX_DEPTH:
+            raise InputError(
+                f"{where}: with its aliases, more than the limit of {MAX_VALUES} values, "
+                f"{MAX_CHARACTERS} characters or {MAX_DEPTH} levels"
+            )
+        waiting += [(it, depth + 1) for it in inner]
 
 
 def mapping(value: object, where: str) -> dict[str, Any]:
@@ -45,9 +71,24 @@ def texts(value: object, where: str) -> list[str]:
 
 def versions(value: object, where: str) -> list[str]:
     """YAML reads an unquoted 22.05 as a number."""
+    if isinstance(value, str | None):
+        return texts(value, where)
     items = value if isinstance(value, list) else [value]
-    spelt = [f"{it:.2f}" if isinstance(it, float) else it for it in items]
-    return [version for it in spelt for version in texts(it, where)]
+    return texts([f"{it:.2f}" if isinstance(it, float) else it for it in items], where)
+
+
+def job_options(value: object, where: str) -> list[str]:
+    """Options for sbatch, as a list or as one text. A value may hold commas: --gres=a,b."""
+    if isinstance(value, str):
+        value = re.split(r"[,\s](?=-)|,$", value.strip())
+    words = [word.rstrip(",") for word in texts(value, where)]
+    for earlier, word in pairwise(["=", *words]):
+        if not word.startswith("-") and "=" in earlier:
+            raise InputError(
+                f"{where}: expected options such as --gres=gpu:1, found {word[:80]!r}. "
+                "Inside [...], quote an option that has commas."
+            )
+    return words
 
 
 def count(value: object, lowest: int, highest: int, where: str) -> int:
@@ -74,4 +115,4 @@ def name(value: object, where: str) -> str:
 def _describe(value: object) -> str:
     if isinstance(value, Mapping | list):
         return "a list" if isinstance(value, list) else "a mapping"
-    return "nothing" if value is None else repr(value)[:80]
+    return "nothing" if value is None else repr(value)[: None if isinstance(value, Locked) else 80]

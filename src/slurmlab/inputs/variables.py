@@ -1,5 +1,6 @@
 """The lab_* variables, checked once for playbooks and pytest alike."""
 
+import os
 import re
 import shlex
 from collections.abc import Mapping
@@ -9,12 +10,13 @@ from pathlib import Path
 from slurmlab.errors import InputError, unknown
 from slurmlab.images.sources import Source, known_versions, parse_source
 from slurmlab.inputs import shapes, textyaml
+from slurmlab.inputs.overlay import read_overlay
+from slurmlab.inputs.uses import ACCEPT_USES, MIX_UPS, UNUSED
 from slurmlab.paths import ROOT
 from slurmlab.releases import Release
 from slurmlab.scenarios.scenario import MAX_NODES
-from slurmlab.scenarios.settings import Layer, read_layer
+from slurmlab.scenarios.settings import Layer
 
-PREFIXES = ("lab_", "site_")
 KNOWN = (
     "lab_base",
     "lab_checks",
@@ -41,20 +43,19 @@ KNOWN = (
     "lab_slurm",
     "lab_slurm_conf",
 )
-# Ignoring one of these would run something other than what was asked for.
-MIX_UPS = {
-    ("lab", "lab_scenario"): "Choose with lab_scenarios.",
-    ("matrix", "lab_scenario"): "Choose with lab_scenarios.",
-    ("lab", "lab_client"): "Judge a client with playbooks/client.yml.",
-    ("lab", "lab_situations"): "Judge a client with playbooks/client.yml.",
-    ("client", "lab_scenario"): "Choose with lab_situations.",
-    ("client", "lab_scenarios"): "Choose with lab_situations.",
-    ("client", "lab_checks"): "Run checks with lab.yml.",
-    ("client", "lab_site_conf"): "A client is judged on the kit's own cluster.",
-    ("scenario", "lab_site_conf"): "up.yml switches a running lab to a twin.",
-    ("up", "lab_scenarios"): "Choose one with lab_scenario.",
-    ("scenario", "lab_scenarios"): "Choose one with lab_scenario.",
-}
+# Left empty, as by a shell variable that is not set, each would quietly mean another run or lab.
+NEVER_EMPTY = (
+    "lab_checks",
+    "lab_name",
+    "lab_scenario",
+    "lab_scenarios",
+    "lab_site_accounts",
+    "lab_site_inventory",
+    "lab_site_qos",
+    "lab_site_user",
+    "lab_situations",
+    "lab_slurm_conf",
+)
 DEFAULT_NODES = 2
 
 
@@ -76,7 +77,8 @@ class Variables:
                 raise InputError(
                     f"{variable} has no use with lab_site_conf, which says what the lab is"
                 )
-        for variable in self.given:
+        for variable in (it for it in KNOWN if it in self.given):
+            shapes.require_small(self.given[variable], variable)
             is_list = (playbook, variable) == ("matrix", "lab_slurm")
             getattr(self, "slurms" if is_list else variable.removeprefix("lab_"))
 
@@ -84,13 +86,48 @@ class Variables:
         for variable in self.given:
             if variable not in KNOWN:
                 raise InputError(unknown("variable", variable, KNOWN))
-            if playbook == "accept" and variable not in ("lab_pytest_args", "lab_report_dir"):
+            if playbook == "accept" and variable not in ACCEPT_USES:
                 raise InputError(f"accept.yml does not use {variable}: it starts no lab.")
-            if mix_up := MIX_UPS.get((playbook, variable)):
-                raise InputError(f"{playbook}.yml does not use {variable}. {mix_up}")
+            if mix_up := MIX_UPS.get((self._runs(playbook), variable)):
+                raise InputError(f"{self._runs(playbook)}.yml does not use {variable}. {mix_up}")
+
+    def unused(self, playbook: str) -> list[str]:
+        """Returns a sentence for each variable that this playbook goes on without."""
+        reasons = UNUSED.get(self._runs(playbook), {})
+        return [
+            f"{playbook}.yml does not use {it}: {reasons[it]}."
+            for it in self.given
+            if it in reasons
+        ]
+
+    def _runs(self, playbook: str) -> str:
+        """The matrix hands a client on to client.yml."""
+        return "client" if playbook == "matrix" and "lab_client" in self.given else playbook
+
+    def _value(self, variable: str) -> object:
+        value = self.given.get(variable)
+        is_empty = value is None or value == [] or (isinstance(value, str) and not value.strip())
+        if is_empty and variable in NEVER_EMPTY and variable in self.given:
+            raise _names_nothing(variable)
+        return value
+
+    def _entries(self, variable: str) -> list[str]:
+        """A list, or one text with commas. A path with a comma is one entry in either."""
+        value = self._value(variable)
+        if isinstance(value, str) and re.match(r"""\s*\[\s*["']""", value):
+            # A list in `-e key=value` or in an option of pytest arrives as text.
+            value = textyaml.parse(value, variable)
+        elif isinstance(value, str) and value.strip():
+            value = [value] if _is_one_path(value) else value.split(",")
+        if isinstance(value, list) and any(it is None or not str(it).strip() for it in value):
+            raise InputError(
+                f"{variable} has an empty entry. Ansible ends -e key=value at the first blank, "
+                "so write no blank after a comma."
+            )
+        return (shapes.versions if variable == "lab_slurm" else shapes.texts)(value, variable)
 
     def _text(self, variable: str, default: str = "") -> str:
-        value = self.given.get(variable)
+        value = self._value(variable)
         if value is None or value == "":
             return default
         return str(value) if type(value) is int else shapes.text(value, variable).strip()
@@ -107,7 +144,7 @@ class Variables:
 
     @property
     def slurm(self) -> Source:
-        first, *others = shapes.versions(self.given.get("lab_slurm"), "lab_slurm") or [""]
+        first, *others = self._entries("lab_slurm") or [""]
         if others:
             raise InputError("lab_slurm: only playbooks/matrix.yml takes several versions")
         return parse_source(first)
@@ -115,7 +152,9 @@ class Variables:
     @property
     def slurms(self) -> dict[str, Source]:
         """For the matrix, by the name of each one's report folder."""
-        versions = shapes.versions(self.given.get("lab_slurm"), "lab_slurm") or [
+        if "lab_slurm" in self.given and not self._entries("lab_slurm"):
+            raise _names_nothing("lab_slurm")
+        versions = self._entries("lab_slurm") or [
             *known_versions()[:-1],
             "",
         ]
@@ -159,7 +198,7 @@ class Variables:
     def scenarios(self) -> list[str]:
         if self.is_twin:
             return [str(self.twin_folder)]
-        return shapes.texts(self.given.get("lab_scenarios"), "lab_scenarios")
+        return self._entries("lab_scenarios")
 
     @property
     def is_twin(self) -> bool:
@@ -200,16 +239,18 @@ class Variables:
 
     @property
     def site_programs(self) -> list[str]:
-        return shapes.texts(self.given.get("lab_site_programs"), "lab_site_programs")
+        return self._entries("lab_site_programs")
 
     @property
     def site_job(self) -> dict[str, str | bool]:
         options: dict[str, str | bool] = {}
-        for word in shapes.texts(self.given.get("lab_site_job"), "lab_site_job"):
-            if not (match := re.fullmatch(r"--([a-z][a-z-]+)(?:=(.*))?", word)):
+        for word in shapes.job_options(self.given.get("lab_site_job"), "lab_site_job"):
+            if not (match := re.fullmatch(r"--([a-z][a-z0-9-]+)(?:=(.+))?", word)):
                 raise InputError(
                     f"lab_site_job: expected options such as --gres=gpu:1, found {word!r}"
                 )
+            if match[1] in options:
+                raise InputError(f"lab_site_job: --{match[1]} is given twice")
             options[match[1]] = match[2] or True
         return options
 
@@ -221,11 +262,11 @@ class Variables:
 
     @property
     def mounts(self) -> list[Path]:
-        return [_path(it) for it in shapes.texts(self.given.get("lab_mounts"), "lab_mounts")]
+        return [_path(it) for it in self._entries("lab_mounts")]
 
     @property
     def situations(self) -> list[str]:
-        return shapes.texts(self.given.get("lab_situations"), "lab_situations")
+        return self._entries("lab_situations")
 
     @property
     def report_dir(self) -> Path:
@@ -234,7 +275,7 @@ class Variables:
     @property
     def checks(self) -> list[Path]:
         chosen = []
-        for entry in shapes.texts(self.given.get("lab_checks"), "lab_checks") or ["verify"]:
+        for entry in self._entries("lab_checks") or ["verify"]:
             # `verify` means the lab's own checks from any folder.
             places = [_path(entry), ROOT / entry]
             found = [place for place in places if Path(str(place).partition("::")[0]).exists()]
@@ -255,15 +296,20 @@ class Variables:
 
     @property
     def slurm_conf(self) -> Layer:
-        value, source = self.given.get("lab_slurm_conf") or None, "lab_slurm_conf"
-        if isinstance(value, str):
-            if value.lstrip().startswith("{"):
-                value = textyaml.parse(value, source)
-            else:
-                source = str(_path(value))
-                value = textyaml.load(Path(source))
-        return read_layer(value, source)
+        return read_overlay(self._value("lab_slurm_conf"))
 
 
 def _path(text: str) -> Path:
     return Path(text).expanduser().absolute()
+
+
+def _is_one_path(text: str) -> bool:
+    """Also of a check's id and of a Slurm of the user's own, which have more than the path."""
+    path = re.sub(r"^(?:debs|prefix):", "", text.partition("::")[0])
+    # A comma inside an id's brackets belongs to its parameters.
+    has_more = "," in re.sub(r"\[[^\[\]]*\]", "", text.partition("::")[2])
+    return not has_more and os.path.exists(os.path.expanduser(path))  # noqa: PTH110, PTH111
+
+
+def _names_nothing(variable: str) -> InputError:
+    return InputError(f"{variable} is given, but names nothing. Give it a value, or leave it out.")

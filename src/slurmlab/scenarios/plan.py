@@ -9,7 +9,9 @@ from slurmlab.errors import InputError, nearest_name
 from slurmlab.inputs import shapes, textyaml
 from slurmlab.paths import DATA
 from slurmlab.releases import Release, release_data
+from slurmlab.scenarios.effects import without_effect
 from slurmlab.scenarios.scenario import GPU_DEVICES, Scenario
+from slurmlab.scenarios.scripts import LUA_KEYS as LUA_KEYS
 from slurmlab.scenarios.settings import Layer, escape, merge, read_layer
 
 CONFIG_DIR = "/etc/slurm"
@@ -26,14 +28,6 @@ PROGRAM_KEYS = {
     "SlurmctldPrimaryOnProg",
     "SuspendProgram",
     "UnkillableStepProgram",
-}
-# Slurm loads each of these by name, but only when its key says so.
-LUA_KEYS = {
-    "job_submit.lua": "JobSubmitPlugins",
-    "cli_filter.lua": "CliFilterPlugins",
-    "jobcomp.lua": "JobCompType",
-    "burst_buffer.lua": "BurstBufferType",
-    "switch.lua": "SwitchType",
 }
 # Keys that would describe other hosts than the lab's, or start a line of another kind.
 FOREIGN_KEYS = (
@@ -133,22 +127,23 @@ def make_plan(scenario: Scenario, overlay: Layer, lab_nodes: int, release: Relea
     partitions = scenario.partitions or {
         name: read_layer(it, name) for name, it in defaults["partitions"].items()
     }
+    settings = merge(
+        [
+            *lab_layers,
+            _locate_programs(scenario.slurm_conf, scenario, str(scenario.source)),
+            _locate_programs(overlay, scenario, "lab_slurm_conf"),
+        ]
+    )
     return Plan(
         scenario=scenario,
         overlay=overlay,
         lab_nodes=lab_nodes,
         nodes=node_names(scenario, lab_nodes),
-        settings=merge(
-            [
-                *lab_layers,
-                _locate_programs(scenario.slurm_conf, scenario, str(scenario.source)),
-                _locate_programs(overlay, scenario, "lab_slurm_conf"),
-            ]
-        ),
+        settings=settings,
         node_lines=_node_lines(scenario, node_names(scenario, lab_nodes)),
         partitions={name: merge([layer]) for name, layer in partitions.items()},
         files=_files(scenario, release),
-        without_effect=[],
+        without_effect=without_effect(lab_layers, scenario, overlay, settings, release),
     )
 
 
@@ -177,11 +172,6 @@ def _check_files(scenario: Scenario) -> None:
     for name in scenario.files:
         if name in GENERATED_FILES:
             raise InputError(f"{scenario.folder / name}: the lab writes this file. Remove it.")
-        if name in LUA_KEYS and LUA_KEYS[name] not in scenario.slurm_conf:
-            raise InputError(
-                f"{scenario.source}: Slurm would never load {name}: "
-                f"slurm_conf has no {LUA_KEYS[name]}"
-            )
 
 
 def _locate_programs(layer: Layer, scenario: Scenario, where: str) -> Layer:

@@ -9,6 +9,7 @@ from slurmlab.errors import InputError
 from slurmlab.inputs import shapes, textyaml
 from slurmlab.inputs.textfiles import read_bytes, unix_text
 from slurmlab.scenarios.accounting import Accounting, Entries, read_entries
+from slurmlab.scenarios.scripts import refuse_unloaded
 from slurmlab.scenarios.settings import Layer, is_yes, read_layer
 
 DESCRIPTION_FILE = "scenario.yml"
@@ -29,6 +30,8 @@ KEYS = (
 )
 MAX_NODES = 256
 MAX_FILES = 100
+# These settings are repeated for every node.
+MAX_NODE_CHARACTERS = 10_000
 # Slurm sets CUDA_VISIBLE_DEVICES only for character devices. Every container has these.
 GPU_DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random")
 
@@ -67,7 +70,9 @@ class Scenario:
 
 
 def read_scenario(folder: Path) -> Scenario:
-    return make_scenario(folder, textyaml.load(folder / DESCRIPTION_FILE), _read_files(folder))
+    scenario = make_scenario(folder, textyaml.load(folder / DESCRIPTION_FILE), _read_files(folder))
+    refuse_unloaded(scenario.source, scenario.files, scenario.slurm_conf)
+    return scenario
 
 
 def make_scenario(folder: Path, description: object, files: dict[str, bytes]) -> Scenario:
@@ -83,22 +88,25 @@ def make_scenario(folder: Path, description: object, files: dict[str, bytes]) ->
             for name, settings in shapes.mapping(fields.get(key), at(key)).items()
         }
 
-    if len(layers("named_nodes")) > MAX_NODES:
+    named_nodes, node = layers("named_nodes"), read_layer(fields.get("node"), at("node"))
+    if len(named_nodes) > MAX_NODES:
         raise InputError(f"{at('named_nodes')}: more than the limit of {MAX_NODES}")
+    if len(str(node)) > MAX_NODE_CHARACTERS:
+        raise InputError(f"{at('node')}: more than the limit of {MAX_NODE_CHARACTERS} characters")
 
     return Scenario(
         folder=folder,
         description=shapes.text(fields.get("description") or "", at("description")),
         nodes=shapes.count(fields.get("nodes") or 1, 1, MAX_NODES, at("nodes")),
-        node=read_layer(fields.get("node"), at("node")),
+        node=node,
         gpus=shapes.count(fields.get("gpus") or 0, 0, len(GPU_DEVICES), at("gpus")),
         slurm_conf=read_layer(fields.get("slurm_conf"), at("slurm_conf")),
-        named_nodes=layers("named_nodes"),
+        named_nodes=named_nodes,
         partitions=layers("partitions"),
         accounting=Accounting.read(fields, str(source)),
         reservations=read_entries(fields.get("reservations"), at("reservations")),
         plugins=[name.lower() for name in shapes.texts(fields.get("plugins"), at("plugins"))],
-        ready_job=shapes.texts(fields.get("ready_job"), at("ready_job")),
+        ready_job=shapes.job_options(fields.get("ready_job"), at("ready_job")),
         files=files,
     )
 
@@ -111,6 +119,8 @@ def _read_files(folder: Path) -> dict[str, bytes]:
         for path in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
             if len(files) >= MAX_FILES:
                 raise InputError(f"{folder}: more than the limit of {MAX_FILES} files")
+            if not path.exists():
+                raise InputError(f"{path}: a link to {path.readlink()}, which does not exist")
             if path != folder / DESCRIPTION_FILE and path.is_file():
                 files[path.relative_to(folder).as_posix()] = _content(path)
     return files

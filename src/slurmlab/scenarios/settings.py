@@ -91,12 +91,15 @@ def merge(layers: Iterable[Layer]) -> dict[str, str]:
 
 
 def _merge_options(earlier: str, changes: list[str]) -> str:
-    options = {_option_name(option): option for option in options_of(earlier)}
+    options: dict[str, str] = {}
+    for option in options_of(earlier):
+        # Of two with one name, Slurm reads the first.
+        options.setdefault(option_name(option), option)
     for change in changes:
         if change.startswith("-"):
-            options.pop(_option_name(change[1:]), None)
+            options.pop(option_name(change[1:]), None)
         else:
-            options[_option_name(change)] = change
+            options[option_name(change)] = change
     return ",".join(options.values())
 
 
@@ -106,7 +109,7 @@ def options_of(value: str) -> list[str]:
     return [option.strip() for option in options if option.strip()]
 
 
-def _option_name(option: str) -> str:
+def option_name(option: str) -> str:
     return option.partition("=")[0].strip().lower()
 
 
