@@ -36,8 +36,9 @@ def test_a_sound_site_is_read_and_accepted(site, lab):
     }
     before = site.next_job_id()
 
-    done = site.accept(expect=expect, limits={})
+    done = site.accept("--limit", "login", expect=expect, limits={})
     assert done.returncode == 0, done.stdout
+    assert "Checked: 6 of 6 promises" in done.text
     assert "No job was run." in done.text
     assert "never done on a site" in lab.checks("skipped")["test_controller_restart_loses_no_job"]
     assert site.logins().count("Accepted publickey") == 1

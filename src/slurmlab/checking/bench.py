@@ -2,12 +2,14 @@
 
 import contextlib
 import secrets
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
+
+import pytest
 
 from slurmlab.checking import evidence
 from slurmlab.checking.expectations import Expectations
 from slurmlab.checking.observations import Observed, normalise, observed_jobs
+from slurmlab.checking.overheard import OverheardShell
 from slurmlab.checking.places import Contest, Place
 from slurmlab.controls.faults import Faults, ImpatientFaults
 from slurmlab.controls.gates import Gate
@@ -23,29 +25,18 @@ from slurmlab.slurm.client import Slurm
 from slurmlab.slurm.commands import Commands
 from slurmlab.slurm.records import NodeRecord, Run
 from slurmlab.slurm.watch import WAIT_SECONDS, Watch
-from slurmlab.transport import Completed, Shell
+from slurmlab.transport import Completed
 
 # A twin keeps its site's timers, and by default a scheduler rests for a minute.
 TWIN_PATIENCE = 120
 
 
-class OverheardShell(Shell):
-    """It runs commands through another shell, and hands their standard error to a listener."""
-
-    def __init__(self, shell: Shell, listener: Callable[[str], None]) -> None:
-        super().__init__(shell.host, ())
-        self._shell = shell
-        self._listener = listener
-
-    def run(self, command: str | Sequence[str], *args: Any, **options: Any) -> Completed:
-        done = self._shell.run(command, *args, **options)
-        self._listener(done.stderr)
-        return done
-
-
 class Bench:
-    def __init__(self, lab: Lab, release: Release, place: Place | None = None) -> None:
-        """A `place` is on a twin."""
+    def __init__(
+        self, lab: Lab, release: Release, place: Place | None = None, partition: str = ""
+    ) -> None:
+        """A `place` is on a twin. A `partition` is the one that the check is about."""
+        self._partition = partition
         self.lab = lab
         self.details: dict[str, str] = {}
         self._place = place
@@ -60,6 +51,8 @@ class Bench:
         self._observed: Observed = {}
         self._hooks: list[Hook] = []
         self._has_passed = False
+        # Only then can the check have changed the cluster's configuration.
+        self.has_used_root = False
         self.lua_errors = LuaErrors(self._root)
         log = ControllerLog(lab.shell("ctl"))
         self.watch = Watch(Commands(self._root), self.require_health, log.requeued_victims)
@@ -80,7 +73,12 @@ class Bench:
     def slurm(self, user: str) -> Slurm:
         options = self._place.options if self._place else {}
         user = self._place.user if self._place and user == "alice" else user
-        shell = OverheardShell(self.lab.shell("login", user), self.lua_errors.note)
+
+        def overhear(done: Completed) -> None:
+            self.lua_errors.note(done.stderr)
+            self.has_used_root |= user == "root"
+
+        shell = OverheardShell(self.lab.shell("login", user), overhear)
         return Slurm(shell, self.watch, self._folder, options)
 
     @property
@@ -142,6 +140,12 @@ class Bench:
         for hook in self._hooks:
             hook.require_orders_taken()
         self._has_passed = True
+        used = {it.fields["Partition"] for own in self.watch.records.values() for it in own}
+        if self._partition and used and self._partition not in used:
+            pytest.skip(
+                f"the site's rules sent its job to {', '.join(sorted(used))}, so {self._partition} "
+                "was not tested. Give the options that lead there in lab_site_inventory's targets."
+            )
 
     def require_health(self) -> None:
         found = daemons.casualties(self.lab, self._nodes, self._excused)
@@ -155,7 +159,7 @@ class Bench:
         self._undo.close()
         self._root.must(f"rm -rf {HOOKS}")
         self.require_health()
-        admin = self.slurm("root")
+        admin = Commands(self._root)
 
         def is_clean() -> bool:
             jobs = self.watch.observer.job_records()

@@ -79,6 +79,8 @@ def slurm_lab(lab_bench: Bench, monkeypatch: pytest.MonkeyPatch) -> SlurmLab:
     from slurmlab.checking.cluster import SlurmLab
 
     cluster = SlurmLab(lab_bench)
+    # The forwarded commands may run as root.
+    lab_bench.has_used_root = True
     monkeypatch.setenv("PATH", str(cluster.commands), prepend=os.pathsep)
     return cluster
 

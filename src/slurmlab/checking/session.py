@@ -171,11 +171,12 @@ class LabSession:
         self._enter(scenario)
         if portable and place:
             require_needs(portable, place, Facts(Commands(self.lab.shell("login"))))
-        bench = Bench(self.lab, self.release, place)
+        partition = place.name if place and portable and portable.over == "partitions" else ""
+        bench = Bench(self.lab, self.release, place, partition)
         if not bench.prepare():
             self._switcher.spoil()
             self._switcher.enter(scenario.folder)
-            bench = Bench(self.lab, self.release, place)
+            bench = Bench(self.lab, self.release, place, partition)
             if not bench.prepare():
                 raise LabError(f"{scenario.source}: a node is out of service from the start")
         if place and place.options and place.user == "alice":

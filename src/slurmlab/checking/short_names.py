@@ -115,6 +115,7 @@ def hosts(lab_check: Bench) -> Hosts:
     """The containers as testinfra hosts, by name."""
     from slurmlab.checking.hosts import Hosts
 
+    lab_check.has_used_root = True
     return Hosts(lab_check.lab)
 
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import inspect
 import os
 import re
 import time
@@ -12,13 +11,12 @@ from typing import Any
 
 import pytest
 
-from slurmlab.checking import asked, selection
+from slurmlab.checking import selection
 from slurmlab.checking.fixtures import BENCH, session_of
 from slurmlab.checking.outcomes import judge
 from slurmlab.checking.places import place_of
 from slurmlab.checking.plugin import unchecked_variables
-from slurmlab.checking.rerun import check_id
-from slurmlab.checking.slips import Slips
+from slurmlab.checking.roster import Roster
 from slurmlab.errors import Contradiction, LabError, Refused
 from slurmlab.results.folder import ReportFolder
 from slurmlab.results.model import NOT_RUN, Check, Outcome, Result
@@ -45,16 +43,14 @@ class Verdict:
         self._folder = ReportFolder(self._session.variables.report_dir)
         self._folder.mask = self._session.mask
         self._result = Result()
-        self._checks: dict[str, Check] = {}
-        self._asked: asked.Asked = {}
         self._deselected: list[pytest.Item] = []
         self._warnings: dict[str, None] = {}
         self._is_open = False
         # A playbook has then begun the result, and several runs add to it.
         self._is_part = bool(config.getoption("lab_share"))
         self._next_save = 0.0
-        self._slips = Slips(config)
-        config.pluginmanager.register(self._slips)
+        self._roster = Roster(config)
+        config.pluginmanager.register(self._roster)
 
     def _open(self) -> None:
         if self._is_open or _only_lists(self._config) or self._session.only_plans:
@@ -77,28 +73,12 @@ class Verdict:
     def pytest_sessionstart(self) -> None:
         self._open()
 
-    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        if report.failed:
-            reason = f"could not be loaded:\n{report.longrepr}"
-            self._checks[report.nodeid] = Check(report.nodeid, "", "inconclusive", reason)
-        elif report.skipped:
-            reason = str(report.longrepr[2] if isinstance(report.longrepr, tuple) else "")
-            self._checks[report.nodeid] = Check(report.nodeid, "", "skipped", reason)
-        else:
-            return
-        file = self._config.rootpath / report.nodeid.partition("::")[0]
-        paths = asked.paths_in(self._config).items()
-        self._checks[report.nodeid].covers = [
-            it for it, (at, _) in paths if file.is_relative_to(at)
-        ]
-
     def pytest_warning_recorded(self, warning_message: warnings.WarningMessage) -> None:
         """A playbook does not show pytest's own list of them."""
         it = warning_message
+        text = f"{it.filename}:{it.lineno}: {it.category.__name__}: {it.message}"
         if len(self._warnings) < MAX_WARNINGS:
-            self._warnings[f"{it.filename}:{it.lineno}: {it.category.__name__}: {it.message}"] = (
-                None
-            )
+            self._warnings[text] = None
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
@@ -123,32 +103,11 @@ class Verdict:
                 pytest.exit(str(error), returncode=1)
         if not self._is_open:
             return
-        self._asked = self._session.asked(session.items) | asked.paths(self._config)
-        self._result.asked = list(self._asked)
-        for item in self._deselected:
-            self._add(item, "skipped", "lab_pytest_args leaves it out")
-        for item in session.items:
-            self._add(item, "inconclusive", NOT_RUN)
-        if not session.testsfailed and (left_out := self._left_out()):
-            self._result.stopped = "\n".join(left_out)
-            raise pytest.UsageError(self._result.stopped)
-
-    def _add(self, item: pytest.Item, outcome: Outcome, reason: str) -> None:
-        check = Check(check_id(item), selection.name_of(item), outcome, reason)
-        check.about = (inspect.getdoc(getattr(item, "function", None)) or "").split("\n\n")[0]
-        check.covers = [entry for entry, covers in self._asked.items() if covers(item)]
-        self._checks[item.nodeid] = check
-
-    def _left_out(self) -> list[str]:
-        """Name what would give no outcome, so that the run can be refused before it begins."""
-        folders = [path for path, _ in asked.paths_in(self._config).values() if path.is_dir()]
-        covered = {entry for check in self._checks.values() for entry in check.covers}
-        idle = [entry for entry in self._asked if entry not in covered]
-        advice = (
-            f"No check would run for: {', '.join(idle)}. Leave that out, or choose lab_checks, "
-            "lab_scenarios and -k so that each has a check."
-        )
-        return [*self._slips.never_run(folders), *([advice] if idle else [])]
+        self._roster.fill(self._session.asked(session.items), session.items, self._deselected)
+        self._result.asked = list(self._roster.asked)
+        if not session.testsfailed and (refusal := self._roster.refusal()):
+            self._result.stopped = refusal
+            raise pytest.UsageError(refusal)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None]:
@@ -167,7 +126,7 @@ class Verdict:
         self, item: pytest.Item, call: pytest.CallInfo[Any]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
-        check = self._checks[item.nodeid]
+        check = self._roster.checks[item.nodeid]
         outcome, reason = judge(report, call)
         report.lab_outcome = outcome  # type: ignore[attr-defined]
         if report.failed and (shown := str(report.longrepr)) != self._session.mask.text(shown):
@@ -191,10 +150,9 @@ class Verdict:
             return
         check.reason += f"\n{bench.watch.history.text()}"
         files = dict(bench.evidence())
+        name = re.sub(r"[^\w.-]+", "-", item.name)[:100]
         try:
-            folder = self._folder.add_evidence(
-                re.sub(r"[^\w.-]+", "-", item.name)[:100], files.items()
-            )
+            folder = self._folder.add_evidence(name, files.items())
         except LabError as error:
             check.reason += f"\nThe evidence was not saved. {error}"
         else:
@@ -209,7 +167,7 @@ class Verdict:
             self._next_save = began + (time.monotonic() - began) / SAVING_SHARE
 
     def _so_far(self) -> Result:
-        checks, notes = list(self._checks.values()), list(self._warnings)
+        checks, notes = list(self._roster.checks.values()), list(self._warnings)
         result = dataclasses.replace(self._result, checks=checks, notes=notes)
         self._session.describe(result)
         return result

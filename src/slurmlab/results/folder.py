@@ -136,7 +136,8 @@ class ReportFolder:
                 f"{target} was not written by slurmlab, so it is left alone. "
                 "Move it, or set lab_report_dir."
             )
-        mode = 0o600 if self._is_private else 0o666
+        # Evidence holds copies of the user's own files, whoever may read those.
+        mode = 0o600 if self._is_private or name.startswith("evidence/") else 0o666
         with self._naming_trouble():
             target.parent.mkdir(parents=True, exist_ok=True)
             if name not in written:
