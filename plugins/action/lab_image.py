@@ -11,10 +11,16 @@ from slurmlab.images.build import lab_image
 from slurmlab.images.sources import parse_source
 from slurmlab.inputs.variables import Variables
 from slurmlab.lab import compose
+from slurmlab.lab.cluster import Lab
 
 
 class ActionModule(LabAction):
     def perform(self, variables: Variables, **arguments: Any) -> dict[str, Any]:
+        members = Lab(variables.name).members().values()
+        stopped = [it for it in members if not it.running]
+        if stopped and not variables.given.keys() & {"lab_slurm", "lab_base", "lab_client"}:
+            # A lab comes back with the Slurm that wrote its state.
+            return {"tag": stopped[0].image}
         image = lab_image(variables.slurm, variables.base, self.say)
         lacks_compose = not compose.find()
         if lacks_compose:

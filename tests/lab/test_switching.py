@@ -116,11 +116,13 @@ def test_a_first_job_that_is_refused_gets_the_advice_that_fits(lab):
     assert "ready_job" not in said
 
 
-def test_up_revives_a_lab_whose_containers_stopped(lab):
-    lab.play("up")
-    lab.shell("touch ~/mine")
-    docker("stop", *lab.containers())
+@pytest.mark.slow
+def test_an_edit_of_the_template_takes_effect(lab, checkout):
+    checkout.play(lab, "up")
+    checkout.edit("roles/scenario/templates/slurm.conf.j2", r"\A", "KillWait=11\n")
 
-    lab.play("up")
+    checkout.play(lab, "scenario")
 
-    lab.shell("srun -N2 test -e ~/mine")
+    assert "KillWait = 11" in " ".join(
+        docker("exec", f"{lab.name}-ctl", "scontrol", "show", "config").split()
+    )

@@ -4,6 +4,14 @@
     step: stage
     slurm_conf: "{{ lookup('ansible.builtin.template', 'slurm.conf.j2') }}"
 
+- name: Save the changes, jobs and records that the switch would lose
+  lab_switch:
+    step: save
+    previous: "{{ scenario_plan.previous }}"
+    notices: "{{ scenario_notices }}"
+  when: scenario_saves and scenario_plan.previous is mapping
+  register: scenario_saved
+
 - name: Go live, or go back
   block:
     - name: Add the nodes that the scenario needs
@@ -16,6 +24,8 @@
     - name: Restart Slurm on the new files with empty state, and run a job
       lab_switch:
         step: activate
+        ends: "{{ scenario_saved.work | default({}) }}"
+        notices: "{{ scenario_notices }}"
       register: scenario_activated
 
   rescue:
@@ -23,6 +33,7 @@
       lab_switch:
         step: roll back
         to: "{{ scenario_plan.previous }}"
+        notices: "{{ scenario_notices }}"
       when: scenario_plan.previous is mapping
 
     - name: Name the mistake

@@ -1,21 +1,27 @@
 """Keeps a lab in the scenario that the next check needs, through scenario.yml."""
 
 import contextlib
+from collections.abc import Mapping
 from pathlib import Path
 
 from slurmlab.errors import LabError
 from slurmlab.inputs.variables import Variables
-from slurmlab.lab import applied, daemons
+from slurmlab.lab import applied, daemons, notices, saving
 from slurmlab.lab.cluster import Lab
+from slurmlab.paths import scratch_folder
 from slurmlab.playbooks import play
 
 
 class Switcher:
     def __init__(self, lab: Lab, variables: Variables) -> None:
         self.overlay = variables.slurm_conf
+        # What the user must be told of the switches: what was saved, and which jobs were ended.
+        self.notices: list[str] = []
         self._lab = lab
         self._nodes = variables.nodes
         self._in_force: Path | None = None
+        # None until the first look. What the checks themselves leave is not worth saving.
+        self._holds_work: bool | None = None
         # A scenario that could not be applied is not tried again for each of its checks.
         self._trouble: dict[Path, LabError] = {}
 
@@ -33,14 +39,37 @@ class Switcher:
             "lab_nodes": self._nodes,
         }
         try:
+            if self._holds_work is None:
+                self._holds_work = self._finds_work()
             if not self._is_in_force(Variables(variables)):
-                play("scenario", variables)
+                self._switch(variables)
         except LabError as error:
             self._trouble[scenario] = error
             raise
         finally:
             self._lab.refresh()
         self._in_force = scenario
+
+    def _finds_work(self) -> bool:
+        # A lab that can't be asked may hold anything.
+        with contextlib.suppress(LabError):
+            manifest = self._lab.manifest()
+            return bool(manifest and saving.find_work(self._lab, manifest))
+        return True
+
+    def _switch(self, variables: Mapping[str, object]) -> None:
+        with scratch_folder() as scratch:
+            file = Path(scratch, "notices")
+            of_the_role = {
+                "scenario_resumes": False,
+                "scenario_saves": self._holds_work,
+                "scenario_notices": file,
+            }
+            try:
+                play("scenario", {**variables, **of_the_role})
+            finally:
+                self.notices += notices.read(file)
+        self._holds_work = False
 
     def _is_in_force(self, variables: Variables) -> bool:
         """As the playbook would find, which takes a second to start."""

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 
 from slurmlab.errors import InputError, LabError, unknown
-from slurmlab.lab import containers, daemons, switch
+from slurmlab.lab import containers, daemons, restart
 from slurmlab.lab.cluster import Lab
 from slurmlab.lab.engine import engine
 from slurmlab.polling import Deadline
@@ -47,7 +47,7 @@ class Faults:
             engine().api.start(container)
             ctl.must(["flock", "/etc/hosts", "sh", "-c", FORGET_ADDRESS, "sh", entry])
             self._lab.refresh()
-            switch.start_nodes(self._lab, [host])
+            restart.start_nodes(self._lab, [host])
 
         heal = self._begin(f"{node} killed", host, revive)
         ctl.must(["flock", "/etc/hosts", "sh", "-c", 'echo "$1" >>/etc/hosts', "sh", entry])

@@ -3,20 +3,12 @@
 import dataclasses
 
 from slurmlab.inputs.variables import DEFAULT_NODES, Variables
-from slurmlab.lab import daemons
+from slurmlab.lab import daemons, fingerprint
 from slurmlab.lab.cluster import Lab, Manifest
 from slurmlab.lab.staging import digest
 from slurmlab.scenarios import catalog
 from slurmlab.scenarios.plan import Plan, make_plan
 from slurmlab.scenarios.scenario import read_scenario
-
-FINGERPRINT = """{
-find /etc/slurm -type f -exec sha256sum {} + | sort
-scontrol show config | grep -Ev '^(Configuration data|BOOT_TIME|NEXT_JOB_ID)'
-scontrol --all show partition; scontrol show reservation
-sinfo --all --Node --noheader --format='%N %f %G %w'
-sacctmgr --parsable show association; sacctmgr --parsable show qos
-} 2>/dev/null | sha256sum"""
 
 
 def plan_for(lab: Lab, variables: Variables, previous: Manifest | None) -> Plan:
@@ -28,11 +20,17 @@ def plan_for(lab: Lab, variables: Variables, previous: Manifest | None) -> Plan:
 def is_in_force(lab: Lab, plan: Plan, manifest: Manifest | None) -> bool:
     if not manifest or manifest.digest != digest(plan):
         return False
-    return not daemons.casualties(lab, plan.nodes) and manifest.fingerprint == fingerprint(lab)
+    return not daemons.casualties(lab, plan.nodes) and not fingerprint.changed_parts(lab, manifest)
 
 
-def fingerprint(lab: Lab) -> str:
-    return lab.shell("ctl").must(FINGERPRINT).split()[0]
+def asks_for_another(lab: Lab, variables: Variables, manifest: Manifest) -> bool:
+    """Tells whether the variables contradict what was applied. One that is left out does not."""
+    overlay = variables.slurm_conf if "lab_slurm_conf" in variables.given else manifest.overlay
+    lab_nodes = variables.nodes or manifest.lab_nodes
+    if "lab_scenario" not in variables.given and not variables.is_twin:
+        return (overlay, lab_nodes) != (manifest.overlay, manifest.lab_nodes)
+    scenario = read_scenario(catalog.find(variables.scenario))
+    return digest(make_plan(scenario, overlay, lab_nodes, lab.release)) != manifest.digest
 
 
 def mark_spoilt(lab: Lab) -> None:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
 from typing import Self, TypeVar
 
@@ -45,8 +45,8 @@ class Manifest:
     nodes: list[str]
     overlay: Layer
     database: str
-    # Of what Slurm reported then, to notice changes made by hand.
-    fingerprint: str
+    # The fingerprint of the configuration then.
+    parts: dict[str, str] = field(default_factory=dict)
 
 
 class Lab:
@@ -136,7 +136,11 @@ class Lab:
 
     def manifest(self) -> Manifest | None:
         done = self.shell("ctl").run(["cat", MANIFEST])
-        return Manifest(**json.loads(done.stdout)) if done.ok else None
+        if not done.ok:
+            return None
+        # A lab may outlive the slurmlab that started it.
+        known = {it.name for it in fields(Manifest)}
+        return Manifest(**{key: it for key, it in json.loads(done.stdout).items() if key in known})
 
     def write_manifest(self, manifest: Manifest) -> None:
         content = json.dumps(asdict(manifest)).encode()

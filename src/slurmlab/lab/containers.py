@@ -20,7 +20,8 @@ def bring_up(lab: Lab, image: str, nodes: list[str], override: str) -> bool:
         if member.image != image:
             raise Refused(
                 f"The lab {lab.name} runs the image {member.image}, not {image}. "
-                "Nothing was changed. Remove it with down.yml first, or choose another lab_name."
+                "Nothing was changed. Remove it with down.yml first, or choose another lab_name. "
+                "To go on with it, use scenario.yml, which takes the lab's own image."
             )
     running = {host: member.running for host, member in lab.members().items()}
     if running == dict.fromkeys([*FIXED_HOSTS, *nodes], True):

@@ -110,6 +110,11 @@ def await_listening(shell: Shell, daemon: str) -> None:
     await_answer(shell, daemon, f"{probe} && timeout 2 sinfo" if daemon == "slurmctld" else probe)
 
 
+def start_database(db: Shell) -> None:
+    db.must("lab-daemon start mariadbd")
+    await_database(db)
+
+
 def await_database(db: Shell) -> None:
     await_answer(db, "mariadbd", "mariadb -e 'select 1'")
 

@@ -6,11 +6,13 @@ import re
 from slurmlab.archives import archive
 from slurmlab.errors import InputError, nearest_name
 from slurmlab.lab.cluster import Lab
+from slurmlab.paths import ROOT
 from slurmlab.scenarios.plan import CONFIG_DIR, PROGRAM_KEYS, Plan
 from slurmlab.scenarios.settings import known_keys
 from slurmlab.transport import COMMAND_NOT_FOUND
 
 STAGED = "/var/lib/slurm/staged"
+ROLE = ROOT / "roles" / "scenario"
 
 
 def digest(plan: Plan) -> str:
@@ -25,6 +27,10 @@ def digest(plan: Plan) -> str:
         plan.files,
         plan.scenario.accounting,
         plan.scenario.reservations,
+        plan.scenario.plugins,
+        plan.scenario.job_options,
+        # Editors keep their own files hidden.
+        [it.read_bytes() for it in sorted(ROLE.rglob("[!.]*")) if it.is_file()],
     )
     return hashlib.sha256(repr(parts).encode()).hexdigest()
 

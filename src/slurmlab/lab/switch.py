@@ -6,19 +6,19 @@ a job. Running jobs are ended only once the new controller is up, so most mistak
 
 import re
 import secrets
+from collections.abc import Callable
 
-from slurmlab.errors import InputError, LabError
-from slurmlab.lab import daemons
-from slurmlab.lab.applied import fingerprint, mark_spoilt
+from slurmlab.errors import InputError
+from slurmlab.lab import daemons, fingerprint, restart
+from slurmlab.lab.applied import mark_spoilt
 from slurmlab.lab.cluster import Lab, Manifest
 from slurmlab.lab.first_job import run_first_job
 from slurmlab.lab.staging import STAGED, digest, refusal
-from slurmlab.polling import Deadline
 from slurmlab.scenarios.plan import Plan
-from slurmlab.slurm.records import NodeRecord
 from slurmlab.transport import Shell
 
 PREVIOUS = "/var/lib/slurm/previous"
+NODES_WIPED = f"{PREVIOUS}/nodes-wiped"
 SET_ASIDE = f"""
 set -e
 rm -rf {PREVIOUS} && mkdir -p {PREVIOUS}/config /var/lib/slurm/slurmctld
@@ -47,33 +47,25 @@ for uid in $(awk -F: '$3 >= 2000 && $3 < 60000 { print $3 }' /etc/passwd); do pk
 rm -rf "/var/lib/slurm/slurmd-$(uname -n)"
 find /var/lib/slurm -maxdepth 1 -ignore_readdir_race -lname "slurmd-$(uname -n)" -delete || true
 """  # noqa: E501
-# mpi/pmi2 fills in the %h of SlurmdSpoolDir with the node's name, and slurmd with the host's.
-START_NODE = r"""
-set -e
-host=$(uname -n)
-mkdir -p "/var/lib/slurm/slurmd-$host"
-name=$(sed -nE "s/^NodeName=(\S+) .*NodeHostname=$host( .*)?$/\1/p" /etc/slurm/slurm.conf)
-[ "${name:-$host}" = "$host" ] || ln -sfn "slurmd-$host" "/var/lib/slurm/slurmd-$name"
-lab-users
-lab-daemon start slurmd
-"""
 # Slurm starts in spite of these, without the setting. A check would then judge something else.
 IGNORED_SETTING = re.compile(r"error: .*(?:\bInvalid |\b[Ii]gnoring |unrecognized key)")
 
 
-def activate(lab: Lab, plan: Plan) -> None:
+def activate(lab: Lab, plan: Plan, before_ending_jobs: Callable[[], None]) -> None:
     mark_spoilt(lab)
     database = f"accounting_{secrets.token_hex(4)}"
     _stop_slurm(lab)
     lab.shell("ctl").must(SET_ASIDE)
     try:
-        _start_accounting(lab, database)
+        restart.start_accounting(lab, database)
         _declare_accounts(lab, plan)
         daemons.start(lab.shell("ctl"), "slurmctld")
         _refuse_ignored_settings(lab, plan)
+        before_ending_jobs()
+        lab.shell("ctl").must(["touch", NODES_WIPED])
         lab.on_each(_used_nodes(lab), lambda node: node.must(WIPE_NODE))
-        start_nodes(lab, plan.nodes)
-        _await_nodes(lab, plan)
+        restart.start_nodes(lab, plan.nodes)
+        restart.await_nodes(lab, plan.nodes)
     except daemons.SlurmDied as error:
         raise refusal(plan, str(error)) from None
     for name, options in plan.scenario.reservations.items():
@@ -87,7 +79,7 @@ def activate(lab: Lab, plan: Plan) -> None:
         nodes=plan.nodes,
         overlay=plan.overlay,
         database=database,
-        fingerprint=fingerprint(lab),
+        parts=fingerprint.take(lab),
     )
     _commit(lab, applied)
 
@@ -98,14 +90,20 @@ def _commit(lab: Lab, manifest: Manifest) -> None:
     lab.shell("db").must(["lab-database", "keep", manifest.database])
 
 
-def roll_back(lab: Lab, previous: Manifest) -> None:
+def roll_back(lab: Lab, previous: Manifest) -> list[str]:
+    """Returns the running jobs that the switch had already ended."""
     _stop_slurm(lab)
-    lab.shell("ctl").must(PUT_BACK)
-    _start_accounting(lab, previous.database)
-    daemons.start(lab.shell("ctl"), "slurmctld")
-    start_nodes(lab, previous.nodes)
-    lab.on_each(previous.nodes, lambda it: daemons.await_listening(it, "slurmd"))
+    ctl = lab.shell("ctl")
+    emptied = previous.nodes if ctl.run(["test", "-e", NODES_WIPED]).ok else []
+    ctl.must(PUT_BACK)
+    lost = restart.start_again(lab, previous, emptied)
     _commit(lab, previous)
+    return lost
+
+
+def was_interrupted(lab: Lab, manifest: Manifest) -> bool:
+    """Tells whether the files and the state may be those of two different scenarios."""
+    return not manifest.digest and lab.shell("ctl").run(["test", "-e", PREVIOUS]).ok
 
 
 def _stop_slurm(lab: Lab) -> None:
@@ -125,15 +123,6 @@ def _used_nodes(lab: Lab) -> list[str]:
     """The others have no spool, so nothing to stop or wipe. Each visit costs a `docker exec`."""
     state = lab.shell("ctl").must("ls /var/lib/slurm").split()
     return [it for it in lab.nodes if f"slurmd-{it}" in state]
-
-
-def _start_accounting(lab: Lab, database: str) -> None:
-    db = lab.shell("db")
-    db.must("lab-daemon start mariadbd")
-    daemons.await_database(db)
-    db.must(f"lab-users && lab-database use {database} && lab-daemon start slurmdbd")
-    lab.on_each(["ctl", "login"], lambda shell: shell.must("lab-users"))
-    daemons.await_listening(db, "slurmdbd")
 
 
 def _declare_accounts(lab: Lab, plan: Plan) -> None:
@@ -161,27 +150,3 @@ def _refuse_ignored_settings(lab: Lab, plan: Plan) -> None:
     complaints = [line for line in log.splitlines() if IGNORED_SETTING.search(line)]
     if complaints:
         raise refusal(plan, "\n".join(complaints))
-
-
-def start_nodes(lab: Lab, nodes: list[str]) -> None:
-    def start(node: Shell) -> None:
-        daemons.await_ready(lab, node)
-        node.must(START_NODE)
-
-    lab.on_each(nodes, start)
-
-
-def _await_nodes(lab: Lab, plan: Plan) -> None:
-    ctl = lab.shell("ctl")
-    for _ in Deadline(daemons.START_SECONDS, longest_pause=0.1):
-        records = NodeRecord.parse_all(ctl.run("scontrol --all show node").stdout)
-        fields = (node.fields for node in records)
-        silent = [it["NodeHostName"] for it in fields if it["SlurmdStartTime"] == "None"]
-        if records and not silent:
-            return
-        for casualty in daemons.casualties(lab, silent[:8]):
-            raise daemons.SlurmDied(casualty.description)
-    raise LabError(
-        f"{plan.scenario.source}: not every node registered. The controller's log ends:\n"
-        + daemons.log_tail(ctl, "slurmctld")
-    )

@@ -1,0 +1,31 @@
+"""Starts the daemons that have stopped. `suffices` says that no switch need follow."""
+
+from typing import Any
+
+from slurmlab.action import LabAction
+from slurmlab.inputs.variables import Variables
+from slurmlab.lab import applied, daemons, restart, saving
+from slurmlab.lab.cluster import Lab, Manifest
+
+
+class ActionModule(LabAction):
+    def perform(self, variables: Variables, **arguments: Any) -> dict[str, Any]:
+        manifest = Manifest(**arguments["previous"])
+        with Lab(variables.name) as lab:
+            try:
+                lost = restart.resume(lab, manifest)
+            except daemons.SlurmDied as error:
+                self.say(f"The lab {lab.name} can't go on as it was, and starts afresh: {error}")
+                return {"changed": True, "suffices": False}
+            suffices = not applied.asks_for_another(lab, variables, manifest)
+        if suffices:
+            self.say(
+                f"The lab {lab.name} had stopped. It is back in the scenario {manifest.scenario}, "
+                "with its files, jobs and accounting."
+            )
+        if lost:
+            self.say(
+                "These jobs went down with their nodes, and were requeued if possible, "
+                f"or cancelled: {saving.listed(lost)}."
+            )
+        return {"changed": True, "suffices": suffices}
