@@ -1,36 +1,105 @@
 """The conformance kit, on real clients and on one that is wrong on purpose."""
 
+import contextlib
 import json
 import re
 import shutil
 from pathlib import Path
 
 import pytest
+from driver import wait_until
 
-from slurmlab.clients.situations import SITUATIONS
+from slurmlab.clients.situations import SITUATIONS, user_of
 from slurmlab.paths import ROOT
 
 EXAMPLES = ROOT / "examples" / "clients"
 SLOW = pytest.mark.slow
 SNAKEMAKE = "snakemake==8.25.3, snakemake-executor-plugin-slurm=={}, 'setuptools<81', 'pulp<2.10'"
 
+# For each situation, the flaw that it is there to find, and what the kit must call it.
+FLAWS = {
+    "failure": ("takes-any-end-for-success", "wrong"),
+    "cancelled-running": ("keeps-the-canceller", "hung"),
+    "cancelled-pending": ("waits-for-output", "hung"),
+    "time-limit": ("waits-at:TIMEOUT", "hung"),
+    "state-configuring": ("ends-at:CONFIGURING", "early"),
+    "state-suspended": ("ends-at:SUSPENDED", "early"),
+    "state-special-exit": ("ends-at:SPECIAL_EXIT", "early"),
+    "long-wait": ("gives-up-on:PENDING", "early"),
+    "preempt-requeue": ("believes-accounting:PREEMPTED", "early"),
+    "preempt-cancel": ("waits-at:PREEMPTED", "hung"),
+    "node-fail-requeue": ("believes-accounting:NODE_FAIL", "early"),
+    "node-fail-final": ("waits-at:NODE_FAIL", "hung"),
+    "prolog-requeue": ("believes-accounting:REQUEUED", "early"),
+    "array-folded": ("chokes-on-folded-rows", "crashed"),
+    "array-throttled": ("skips-folded-rows", "early"),
+    "array-own-id": ("reads-the-own-id", "early"),
+    "array-one-fails": ("reads-the-last-task", "wrong"),
+    "array-task-requeued": ("believes-accounting:PREEMPTED", "early"),
+    "array-task-vanishes": ("waits-for-every-task", "hung"),
+    "array-overlap": ("watches-the-first", "early"),
+    "submit-message": ("takes-any-number", "hung"),
+    "submit-cluster-name": ("takes-the-whole-line", "crashed"),
+    "environment-format": ("keeps-time-format", "crashed"),
+    "environment-filter": ("keeps-filters", "early"),
+    "hidden-partition": ("misses-hidden-partitions", "early"),
+    "controller-down": ("takes-silence-for-an-end", "early"),
+    "accounting-down": ("needs-accounting", "crashed"),
+    "accounting-late": ("needs-a-row", "early"),
+    "submit-timeout": ("submits-again", "submitted twice"),
+    "accounting-absent": ("needs-accounting", "crashed"),
+    "purged": ("takes-gone-for-failure", "wrong"),
+    "purged-failure": ("takes-gone-for-success", "wrong"),
+    "purged-unrecorded": ("waits-for-a-forgotten-job", "hung"),
+    "accounting-old-id": ("believes-old-rows", "early"),
+}
+# Flaws that a client could get away with by luck, or by asking at the right moment.
+SLY_FLAWS = {
+    "time-limit": ("gives-up-on:RUNNING", "early"),
+    "state-suspended": ("answers-slowly-at:SUSPENDED", "early"),
+    "array-task-vanishes": ("ends-at-a-lost-task", "left a job behind"),
+    "accounting-down": ("asks-accounting-once", "wrong"),
+    "accounting-late": ("asks-accounting-once", "wrong"),
+    "accounting-old-id": ("asks-accounting-once", "wrong"),
+    "submit-timeout": ("gives-up-submitting", "left a job behind"),
+}
+# Right answers by clients that never met the fault.
+UNPROVEN = {
+    "state-configuring": ("asks-only-accounting", "skipped"),
+    "preempt-requeue": ("never-polls", "skipped"),
+    "array-overlap": ("watches-the-last", "skipped"),
+    "environment-filter": ("asks-only-accounting", "skipped"),
+    "hidden-partition": ("asks-only-accounting", "skipped"),
+    "controller-down": ("asks-only-accounting", "skipped"),
+    "accounting-absent": ("asks-only-the-controller", "skipped"),
+}
+# The poller asks accounting only about a job that the controller has forgotten.
+NOT_MET_BY_THE_POLLER = (
+    "accounting-down",
+    "accounting-late",
+    "accounting-absent",
+    "accounting-old-id",
+)
+
 
 def faults(lab):
     return {it["id"]: (it["faults"] or [it["outcome"]])[0] for it in lab.result()["checks"]}
 
 
-def variant(lab, source, pip=None, more="", flaw=None):
+def variant(lab, source, pip=None, more=""):
     folder = shutil.copytree(source, lab.folder / "client", dirs_exist_ok=True)
     text = (folder / "client.yml").read_text()
     text = re.sub(r"(?m)^pip: .*", f"pip: [{pip}]", text) if pip else text
     (folder / "client.yml").write_text(text + more)
-    if flaw:
-        (folder / "flaw").write_text(flaw)
     return folder
 
 
-def careless(lab, flaw, more=""):
-    return variant(lab, Path(__file__).with_name("careless"), more=more, flaw=flaw)
+def careless(lab, flaws, more=""):
+    """A client that has one flaw in each of these situations, and none in the others."""
+    folder = variant(lab, Path(__file__).with_name("careless"), more=more)
+    users = {user_of(name): flaw for name, flaw in flaws.items()}
+    (folder / "flaws.json").write_text(json.dumps(users))
+    return folder
 
 
 def case(example, pip, marks=(), **outcomes):
@@ -81,52 +150,106 @@ def test_real_case(lab, example, pip, outcomes):
 @pytest.mark.parametrize(
     "version", ["22.05", pytest.param("24.11", marks=SLOW), pytest.param("26.05", marks=SLOW)]
 )
-def test_the_poller_passes_every_situation(lab, version):
+def test_the_poller_is_right_in_every_situation(lab, version):
     output = lab.play("client", client=EXAMPLES / "slurmlab-poller", slurm=version).text
 
-    assert faults(lab) == dict.fromkeys(SITUATIONS, "passed")
+    not_met = dict.fromkeys(NOT_MET_BY_THE_POLLER, "skipped")
+    assert faults(lab) == dict.fromkeys(SITUATIONS, "passed") | not_met
+    assert lab.result()["asked"] == [it["covers"][0] for it in lab.result()["checks"]]
     assert 10 < lab.result()["load"]["queries_per_minute"] < 240
     assert "queries a minute" in output
     assert lab.leftovers() == []
 
 
+def judge(lab, cases, **variables):
+    """Runs the careless client with these flaws, and compares the outcomes with those given."""
+    client = careless(lab, {name: flaw for name, (flaw, _) in cases.items()})
+    lab.attempt("client", client=client, situations=list(cases), **variables)
+    expected = {"success": "passed"} | {name: outcome for name, (_, outcome) in cases.items()}
+    assert faults(lab) == expected, [it["reason"] for it in lab.result()["checks"]]
+    return {it["id"]: it for it in lab.result()["checks"]}
+
+
 @SLOW
-def test_every_situation_fails_a_hasty_client(lab):
-    lab.refused("client", client=careless(lab, "hasty"))
+@pytest.mark.parametrize("version", ["22.05", "26.05"])
+def test_each_situation_fails_a_client_with_just_its_flaw(lab, version):
+    assert {"success", *FLAWS} == set(SITUATIONS)
 
-    assert {it["id"] for it in lab.result()["checks"] if it["outcome"] != "failed"} == {"success"}
+    judge(lab, FLAWS, slurm=version)
+
+    lab.refused(
+        "client", client=careless(lab, {"success": "answers-at-once"}), situations="success"
+    )
+    assert faults(lab) == {"success": "early"}
 
 
 @SLOW
-@pytest.mark.parametrize(
-    ("flaw", "found"),
-    [
-        ("twice", ["submitted twice"]),
-        ("crash", ["crashed", "left a job behind"]),
-        ("hang", ["hung"]),
-    ],
-)
-def test_each_fault_has_its_name(lab, flaw, found):
-    lab.refused("client", client=careless(lab, flaw), situations="hidden-partition")
+@pytest.mark.parametrize("version", ["20.11", "22.05", "24.11", "26.05"])
+def test_each_situation_passes_that_client_once_it_is_mended(lab, version):
+    checks = judge(lab, dict.fromkeys(FLAWS, ("", "passed")), slurm=version)
 
-    assert lab.result()["checks"][1]["faults"] == found
+    (proof,) = checks["controller-down"]["details"].values()
+    assert "Unable to contact slurm controller" in proof
+    assert checks["array-overlap"]["jobs_run"] == 2
 
 
-def test_known_failures_and_the_report(lab):
+@SLOW
+def test_a_wrong_client_does_not_pass_by_luck(lab):
+    judge(lab, SLY_FLAWS)
+
+
+@SLOW
+def test_a_client_that_did_not_meet_the_fault_has_not_passed(lab):
+    checks = judge(lab, UNPROVEN)
+
+    assert all(checks[name]["reason"].startswith("not met: none of its") for name in UNPROVEN)
+
+
+@SLOW
+def test_a_client_that_kills_a_slow_query_has_met_the_outage(lab):
+    checks = judge(lab, {"controller-down": ("kills-slow-queries", "passed")})
+
+    assert "[killed]" in checks["controller-down"]["details"]["Where it met the fault"]
+
+
+@SLOW
+def test_an_interrupted_run_keeps_its_outcomes(lab):
+    run = lab.start("client", client=careless(lab, {}), situations="failure,time-limit")
+
+    def has_an_outcome():
+        with contextlib.suppress(OSError, ValueError):
+            return faults(lab).get("failure") == "passed"
+
+    wait_until(has_an_outcome, "the outcome of `failure`")
+    run.terminate()
+    run.wait()
+
+    assert faults(lab) == {"success": "passed", "failure": "passed", "time-limit": "inconclusive"}
+    assert lab.result()["stopped"]
+
+
+def test_flaws_known_failures_and_the_report(lab):
     known = "known_failures: {failure: wrong, cancelled-running: hung, hidden-partition: early}\n"
-    chosen = "failure,cancelled-running,hidden-*"
+    flaws = {
+        "failure": "takes-any-end-for-success",
+        "cancelled-running": "takes-any-end-for-success",
+        "hidden-partition": "prints-a-flood",
+        "controller-down": "needs-the-controller",
+    }
 
-    lab.refused("client", client=careless(lab, "none", known), situations=chosen)
+    lab.refused("client", client=careless(lab, flaws, known), situations=list(flaws))
 
-    _, failure, cancelled, hidden = lab.result()["checks"]
+    _, failure, cancelled, hidden, outage = lab.result()["checks"]
     assert (failure["outcome"], failure["faults"]) == ("skipped", ["wrong"])
     assert (hidden["outcome"], hidden["reason"][:6]) == ("failed", "fixed:")
     assert cancelled["outcome"] == "failed"
+    assert (outage["outcome"], outage["faults"]) == ("failed", ["crashed", "left a job behind"])
+    assert sum(it.stat().st_size for it in lab.reports.rglob("*")) < 1_000_000
     page = (lab.reports / "report.html").read_text()
     for words in (
         "but the job was cancelled",
         "A right client",
-        "$ squeue -ah",
+        "$ squeue --noheader",
         "timeline",
         "succeeded",
     ):
@@ -134,7 +257,7 @@ def test_known_failures_and_the_report(lab):
 
 
 def test_a_broken_adapter_stops_the_run_and_local_source_is_installed_again(lab, forget_images):
-    client = careless(lab, "none")
+    client = careless(lab, {})
     (client / "client.yml").write_text("name: mine\npip: [./package]\nrun: srun python -m mine\n")
     package = client / "package"
     package.mkdir()

@@ -18,6 +18,7 @@ from slurmlab.paths import ROOT, user_cache
 from slurmlab.processes import Say, python_module
 
 RECIPE = ROOT / "roles" / "client" / "files"
+INSIDE = Path(__file__).with_name("inside")
 # What `install` exits with.
 PYTHON_DOES_NOT_FIT = 86
 # The host's settings that say where packages come from.
@@ -30,7 +31,7 @@ class PythonDoesNotFit(LabError):
 
 def client_image(lab_tag: str, client: Client, say: Say) -> tuple[str, bool]:
     """The tag, and whether it had to be built."""
-    files = read_tree(RECIPE)
+    files = read_tree(RECIPE) | read_tree(INSIDE)
     for number, (path, extras) in enumerate(client.sources.items()):
         files |= {f"sources/{number}/{name}": it for name, it in read_tree(path).items()}
         files[f"extras/{number}"] = extras.encode()

@@ -43,13 +43,15 @@ def faults_of(conduct: Conduct) -> dict[Fault, str]:
         return {Fault.HUNG: conduct.hang}
     found = {}
     ended = sum(at <= events.exited for at in events.ends.values())
+    # Where either answer is taken, no count of ends is due. Still none may follow the answer.
+    due = max(truth.ends if truth else 0, len(events.ends))
     if not answer:
         last = f"its last line is {conduct.last_line[:200]!r}" if conduct.last_line else "no output"
         found[Fault.CRASHED] = f"it exited with status {events.status} and no answer: {last}"
     elif len(conduct.submitted) < conduct.copies:
         counts = f"{len(conduct.submitted)} of {conduct.copies}"
         found[Fault.WRONG] = f"it answered {answer!r}, and had submitted {counts} jobs"
-    elif not truth or events.exited < truth.since or ended < truth.ends:
+    elif not truth or events.exited < truth.since or ended < due:
         progress = f"the script had started {len(events.starts)} times and ended {ended} times"
         return {Fault.EARLY: f"it answered {answer!r} while work was unfinished: {progress}"}
     elif answer not in truth.answers:

@@ -5,7 +5,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from slurmlab.clients.description import read_client
-from slurmlab.clients.hearing import TROUBLE, Hearing
+from slurmlab.clients.hearing import Hearing, describe
 from slurmlab.clients.image import PythonDoesNotFit, client_image
 from slurmlab.clients.situations import SITUATIONS, select
 from slurmlab.clients.situations.model import SHARED, Situation
@@ -18,8 +18,8 @@ from slurmlab.lab.claims import Claim, subject_of
 from slurmlab.lab.cluster import Lab
 from slurmlab.lab.engine import engine
 from slurmlab.processes import Say
-from slurmlab.results.folder import ReportFolder
-from slurmlab.results.model import Check, Outcome, Result
+from slurmlab.results.folder import UNFINISHED, ReportFolder
+from slurmlab.results.model import NOT_RUN, Check, Outcome, Result
 
 ADAPTER_FIRST = "not run, since the client did not get through `success`"
 
@@ -33,6 +33,7 @@ class Kit:
         self._chosen = select(variables.situations)
         self._folder = ReportFolder(variables.report_dir)
         self._result = Result(client={"name": self._client.name}, slurm_conf=variables.slurm_conf)
+        self._result.asked = [it.entry for it in self._chosen]
         self._checks: dict[str, Check] = {}
         self._recording = threading.Lock()
         self._asks_slurm = True
@@ -45,7 +46,14 @@ class Kit:
             self._settle(self._chosen, "skipped", str(error))
         else:
             self._judge()
-        self._result.checks = [self._checks[it.name] for it in self._chosen]
+        self._write_result(stopped="")
+
+    def _write_result(self, stopped: str = UNFINISHED) -> None:
+        """Called for each outcome, so that an interrupted run keeps those that it has."""
+        self._result.stopped = stopped
+        self._result.checks = [
+            self._checks.get(it.name) or it.check("inconclusive", NOT_RUN) for it in self._chosen
+        ]
         self._folder.finish(self._result)
 
     def _install(self) -> None:
@@ -104,15 +112,16 @@ class Kit:
                 self._hear_all(venue)
         except Refused:
             raise
-        except TROUBLE as error:
-            self._settle(venue.situations, "inconclusive", f"its lab did not start: {error}")
+        except Exception as error:
+            reason = f"its lab did not start: {describe(error)}"
+            self._settle(venue.situations, "inconclusive", reason)
 
     def _hear_all(self, venue: Venue) -> None:
         def hear(situation: Situation) -> None:
             try:
                 self._record(venue.hear(situation, self._asks_slurm))
-            except TROUBLE as error:
-                self._settle([situation], "inconclusive", str(error))
+            except Exception as error:
+                self._settle([situation], "inconclusive", describe(error))
 
         venue.hear_all([it for it in venue.situations if it.name not in self._checks], hear)
 
@@ -133,6 +142,7 @@ class Kit:
                 for name, content in hearing.files.items():
                     self._folder.write(f"{check.evidence}/{name}", content)
             self._checks[check.id] = check
+            self._write_result()
             words = " ".join(
                 [check.id, check.outcome.upper(), *(f"({it})" for it in check.faults[:1])]
             )
@@ -142,6 +152,5 @@ class Kit:
         """Gives an outcome to those that have none yet."""
         with self._recording:
             for it in situations:
-                self._checks.setdefault(
-                    it.name, Check(it.name, "client", outcome, reason, about=it.about)
-                )
+                self._checks.setdefault(it.name, it.check(outcome, reason))
+            self._write_result()

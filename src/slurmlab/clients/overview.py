@@ -1,6 +1,5 @@
 """One look at a lab, shared by all the situations that run in it."""
 
-import re
 import threading
 import time
 from dataclasses import dataclass
@@ -12,12 +11,16 @@ from slurmlab.transport import Shell
 
 NOTES = "/lab/client"
 SECONDS_BETWEEN_LOOKS = 0.3
+# No file of events holds this.
+BREAK = "<next>"
 
 
 @dataclass(frozen=True)
 class Snapshot:
     # By the lab's clock. The events are no older than this, and the records no older than they.
     at: float
+    # The processes that the login node had after `at`, and before the events were read.
+    processes: set[str]
     events: dict[int, str]
     jobs: list[JobRecord]
     nodes: list[NodeRecord]
@@ -31,7 +34,7 @@ class Overview:
         self.watched: set[int] = set()
         self._turn = threading.Lock()
         self._began = 0.0
-        self._latest = Snapshot(0, {}, [], [])
+        self._latest = Snapshot(0, set(), {}, [], [])
 
     def fresh(self) -> Snapshot:
         """One that was begun after this call."""
@@ -44,16 +47,19 @@ class Overview:
             return self._latest
 
     def _look(self) -> Snapshot:
-        files = " ".join(f"{uid}/events" for uid in list(self.watched))
-        text = self.shell.must(f"date +%s.%N; cd {NOTES}; tail -vn +1 /dev/null {files}")
-        parts = re.split(r"\n==> (\d+)/events <==\n", text)
-        events = dict(zip(map(int, parts[1::2]), parts[2::2], strict=True))
+        events = {uid: self._latest.events.get(uid, "") for uid in list(self.watched)}
+        script = ["date +%s.%N", "cd /proc", "echo [0-9]*"]
+        for uid, text in events.items():
+            script += [f"printf '{BREAK}'", f"tail -c +{len(text) + 1} {NOTES}/{uid}/events"]
+        head, *gains = self.shell.must(" && ".join(script)).split(BREAK)
+        at, *processes = head.split()
+        events = {uid: it + gain for (uid, it), gain in zip(events.items(), gains, strict=True)}
         jobs, nodes = self._latest.jobs, self._latest.nodes
         if not self.is_blind:
             show = f"export {PARSABLE}; scontrol --all show job && scontrol --all show node"
             of_jobs, key, of_nodes = accepted(self.shell.run(show), show).partition("\nNodeName=")
             jobs, nodes = JobRecord.parse_all(of_jobs), NodeRecord.parse_all(key + of_nodes)
-        return Snapshot(float(text.split()[0]), events, jobs, nodes)
+        return Snapshot(float(at), set(processes), events, jobs, nodes)
 
 
 class UsersView(Commands):
@@ -64,12 +70,14 @@ class UsersView(Commands):
         self._overview = overview
         self._uid = uid
         self._node = node
-        self.snapshot = Snapshot(0, {}, [], [])
+        self.snapshot = Snapshot(0, set(), {}, [], [])
         self.events = Events()
 
     def refresh(self) -> None:
         self.snapshot = self._overview.fresh()
-        self.events = Events.parse(self.snapshot.events.get(self._uid, ""))
+        self.events.read_on(self.snapshot.events.get(self._uid, ""))
+        if self._uid in self.snapshot.events:
+            self.events.end_the_killed(self.snapshot.processes, self.snapshot.at)
 
     def job_records(self) -> list[JobRecord]:
         return [it for it in self.snapshot.jobs if it.fields["UserId"].endswith(f"({self._uid})")]

@@ -16,8 +16,6 @@ echo "$(/bin/date +%s.%N) start $job $task" >>{notes}/events
 echo "$(/bin/date +%s.%N) finish $job $task" >>{notes}/events
 {ending}
 """
-MOST_BYTES_OF_OUTPUT = 200_000
-MOST_BYTES_OF_A_REPLY = 4000
 
 
 class ClientProcess:
@@ -27,7 +25,7 @@ class ClientProcess:
         self.uid = int(root_shell.must(["id", "-u", user]))
         self.notes = f"{NOTES}/{self.uid}"
         root_shell.must(
-            f"mkdir -p {self.notes}/commands {self.notes}/orders && touch {self.notes}/events && "
+            f"mkdir -p {self.notes}/orders && touch {self.notes}/events && "
             f"cp -a {FOLDER} /users/{user}/client && chown -R {user}: {self.notes} /users/{user}"
         )
 
@@ -50,20 +48,5 @@ class ClientProcess:
         self._shell.run(["pkill", f"-{name}", "-u", self.user])
 
     def output(self, stream: str) -> str:
-        path = f"{self.notes}/{stream}"
-        return self._shell.run(["tail", "-c", str(MOST_BYTES_OF_OUTPUT), path]).stdout
-
-    def replies(self) -> dict[str, tuple[str, str]]:
-        """Each Slurm command as it was typed, and what it printed, by its id."""
-        listing = self._shell.run(
-            f"cd {self.notes}/commands && tail -vc {MOST_BYTES_OF_A_REPLY} -- /dev/null *"
-        ).stdout
-        files = dict(it.partition(" <==\n")[::2] for it in listing.split("\n==> ")[1:])
-        return {
-            name.removesuffix(".argv"): (
-                shlex.join(argv.split("\0")[:-1]),
-                files.get(name.replace(".argv", ".out"), ""),
-            )
-            for name, argv in files.items()
-            if name.endswith(".argv")
-        }
+        """The end of it, which is all that is kept."""
+        return self._shell.run(["cat", f"{self.notes}/{stream}"]).stdout

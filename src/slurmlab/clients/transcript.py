@@ -1,34 +1,42 @@
 """A client's Slurm commands: as text, and as the load that they put on Slurm."""
 
 import itertools
+import shlex
 import textwrap
-from collections.abc import Mapping
 
-from slurmlab.clients.events import Command, Events
+from slurmlab.clients.events import SUBMISSIONS, Command, Events
 
-NOT_QUERIES = ("salloc", "sbatch", "scancel", "srun")
+NOT_QUERIES = ("scancel", *SUBMISSIONS)
+MAX_REPLY_CHARACTERS = 4000
+MAX_TRANSCRIPT_CHARACTERS = 1_000_000
 
 
-def transcript(events: Events, replies: Mapping[str, tuple[str, str]]) -> str:
+def transcript(events: Events) -> str:
     """A command that got the same reply as the last time is only counted."""
     lines: list[str] = []
-    latest: dict[str, tuple[int | None, str]] = {}
+    latest: dict[tuple[str, ...], tuple[int | None, str]] = {}
 
     def is_repeat(command: Command) -> bool:
-        typed, printed = replies.get(command.id, (command.name, ""))
-        before, latest[typed] = latest.get(typed), (command.status, printed)
+        typed = (command.name, *command.words)
+        before, latest[typed] = latest.get(typed), (command.status, command.reply)
         return before == latest[typed]
 
     for are_repeats, commands in itertools.groupby(events.commands, is_repeat):
         if are_repeats:
             lines.append(f"  ({len(list(commands))} more, with the same replies)")
-            continue
-        for command in commands:
-            typed, printed = replies.get(command.id, (command.name, ""))
-            status = "" if command.status is None else f"  [status {command.status}]"
-            lines.append(f"{command.began - events.launched:.1f}s $ {typed}{status}")
-            lines += textwrap.indent(printed, "    ").splitlines()
-    return "\n".join(lines)
+        else:
+            lines += (with_its_reply(command, events) for command in commands)
+    return "\n".join(lines)[-MAX_TRANSCRIPT_CHARACTERS:]
+
+
+def with_its_reply(command: Command, events: Events) -> str:
+    typed = shlex.join([command.name, *command.words])
+    if command.status is not None:
+        typed += f"  [{'signal' if command.status < 0 else 'status'} {abs(command.status)}]"
+    elif command.ended and not command.is_submission:
+        typed += "  [killed]"
+    reply = textwrap.indent(command.reply[-MAX_REPLY_CHARACTERS:], "    ").splitlines()
+    return "\n".join([f"{command.began - events.launched:.1f}s $ {typed}", *reply])
 
 
 def load_of(events: Events, now: float, jobs: int) -> dict[str, float]:

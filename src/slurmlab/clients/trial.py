@@ -7,13 +7,16 @@ from typing import TypeVar
 
 from slurmlab.clients.description import Client
 from slurmlab.clients.events import Events
+from slurmlab.clients.inside.record import MAX_EVENT_BYTES
 from slurmlab.clients.overview import Overview, UsersView
 from slurmlab.clients.process import ClientProcess
+from slurmlab.clients.proofs import Exposure, Sign
 from slurmlab.clients.retries import standing_jobs
+from slurmlab.clients.showing import LONG_SECONDS, PATIENCE_SECONDS, SETTLE_SECONDS, Seen, Showing
 from slurmlab.controls.faults import Faults
 from slurmlab.controls.gates import Gate
 from slurmlab.controls.hooks import Hook
-from slurmlab.errors import LabError
+from slurmlab.errors import Contradiction, LabError
 from slurmlab.lab.cluster import Lab
 from slurmlab.polling import Deadline
 from slurmlab.slurm.commands import Commands
@@ -23,10 +26,6 @@ from slurmlab.slurm.watch import Watch
 T = TypeVar("T")
 
 STEP_SECONDS = 120
-# A client that still asks this long after it saw a state has chosen to wait on.
-SETTLE_SECONDS = 2
-# What a client may take on top of its own polling, to submit and to answer.
-PATIENCE_SECONDS = 40
 # From the end of a job's script until Slurm knows of it.
 SOON_SECONDS = 5
 # A look that takes longer shows a host so busy that a silent client proves nothing.
@@ -50,6 +49,8 @@ class Truth:
     since: float
     # The script runs to its end this often. No answer is due before.
     ends: int
+    # The state that the job must really end in, where that is the point of the situation.
+    state: str = ""
 
 
 class Trial:
@@ -73,6 +74,11 @@ class Trial:
         self.truth: Truth | None = None
         # A state that the client may have missed, so that a right answer proves nothing.
         self.unmet = ""
+        # A pass needs a proof of each of these.
+        self.exposures: list[Exposure] = []
+        # Why this client can't meet the fault, where that is plain without an exposure.
+        self.avoided = ""
+        self._has_just_met = False
         self._overview = overview
         self._asks_slurm = asks_slurm
         self._is_launched = self._has_failed = self._is_retrying = self._script_succeeds = False
@@ -83,6 +89,11 @@ class Trial:
     @property
     def events(self) -> Events:
         return self.view.events
+
+    @property
+    def now(self) -> float:
+        """The time of the latest look, by the lab's clock."""
+        return self.view.snapshot.at
 
     @property
     def job_id(self) -> int:
@@ -101,11 +112,17 @@ class Trial:
         if self._has_failed and not self._is_retrying and len(self.watch.labels) > self.copies:
             self._is_retrying = True
             if self._script_succeeds:
-                self.truth = Truth(("succeeded",), "completed on a retry", self.view.snapshot.at, 1)
+                state = self.truth.state if self.truth else ""
+                self.truth = Truth(("succeeded",), "completed on a retry", self.now, 1, state)
             self.gate.open()
 
     def look(self) -> None:
         self.view.refresh()
+        if self.events.size >= MAX_EVENT_BYTES:
+            raise LabError(
+                f"the client's Slurm commands and their replies filled {MAX_EVENT_BYTES >> 20} "
+                "MiB, which is all that is recorded. Make it pause between its queries."
+            )
         for record in self.records if self._is_launched else ():
             self.watch.labels.setdefault(record.array_id or record.id, "job")
         self.watch.look()
@@ -158,14 +175,14 @@ class Trial:
         """Waits for something that is up to the client."""
         limit = seconds + 2 * self.client.poll_seconds
         self.look()
-        began = latest = self.view.snapshot.at
+        began = latest = self.now
 
         def is_done() -> object:
             nonlocal began, latest
             # Time in which the host stood still does not count against the client.
-            if self.view.snapshot.at - latest > STALL_SECONDS:
-                began += self.view.snapshot.at - latest
-            latest = self.view.snapshot.at
+            if self.now - latest > STALL_SECONDS:
+                began += self.now - latest
+            latest = self.now
             if not condition() and latest - began > limit:
                 raise ClientHung(f"it did not {goal} within {limit:.0f} s")
             return condition()
@@ -199,30 +216,62 @@ class Trial:
         self.launch(ending=ending)
         self.await_starts()
 
-    def show(self, what: str, at_least: float = 0, looks: int = 0) -> None:
+    def expect(self, sign: Sign) -> Exposure:
+        """Makes a pass depend on a command with this sign, from now on."""
+        self.look()
+        self.exposures.append(Exposure(sign, self.now))
+        return self.exposures[-1]
+
+    def show(
+        self, what: str, sign: Sign | None = None, at_least: float = 0, looks: int = 0
+    ) -> None:
         """Keeps things as they are until the client has looked, and has then looked again.
 
-        Some ask a further question only at every tenth poll. `looks` waits for so many, if they
+        With a `sign`, a pass depends on a look that has it. `looks` waits for so many, if they
         come within a minute.
         """
+        exposure = self.expect(sign) if sign else None
+        self.keep_up(what, exposure, at_least, looks)
+        if exposure:
+            exposure.until = self.now
+
+    def keep_up(
+        self, what: str, exposure: Exposure | None, at_least: float = 0, looks: int = 0
+    ) -> bool:
+        """Waits as `show` does, and returns whether the client met it. The exposure goes on."""
         self.mark(f"in view: {what}")
         self.look()
-        since, poll = self.view.snapshot.at, self.client.poll_seconds
-
-        def was_met() -> bool:
-            elapsed = self.view.snapshot.at - since
-            if self.events.has_waited_on(since, SETTLE_SECONDS):
-                seen = sum(it.is_look and it.began >= since for it in self.events.commands)
-                return elapsed >= at_least and (seen >= looks or elapsed >= 60)
-            if not self._asks_slurm:
-                return elapsed >= max(at_least, 2 * poll + 2 * SETTLE_SECONDS)
-            if elapsed < at_least + 3 * poll + PATIENCE_SECONDS:
-                return False
+        poll = self.client.poll_seconds
+        # One that asks through libslurm can't be seen to look, but can still break on a fault.
+        is_patient = self._asks_slurm or exposure
+        patience = 3 * poll + PATIENCE_SECONDS if is_patient else 2 * (poll + SETTLE_SECONDS)
+        showing = Showing(self.now, patience, exposure, at_least, looks)
+        seen = self.until(
+            f"the client looked at {what}",
+            lambda: showing.outcome(self.events, self.now),
+            at_least + 3 * (patience + LONG_SECONDS),
+        )
+        if seen is Seen.SILENT and self._asks_slurm:
             # It may have got stuck, which only the rest of the situation can show.
             self.unmet = f"the client did not look twice at {what}, though poll_seconds is {poll}"
-            return True
+        self._has_just_met = bool(exposure) and seen is Seen.MET
+        return seen is Seen.MET
 
-        self.until(f"the client looked at {what}", was_met, at_least + 3 * poll + STEP_SECONDS)
+    def let_it_decide(self) -> None:
+        """Waits for one more poll, after the client has met a fault.
+
+        A client that was misled may ask once more before it answers. If the job ended meanwhile,
+        that answer would be right by luck.
+        """
+        self._has_just_met = False
+        self.look()
+        since = self.now + SETTLE_SECONDS
+        latest = since + 3 * self.client.poll_seconds + PATIENCE_SECONDS
+        self.until(
+            "the client looked once more",
+            lambda: self.events.looks(since) or self.now > latest,
+            latest - since + STEP_SECONDS,
+        )
 
     @contextlib.contextmanager
     def controller_silent(self) -> Iterator[None]:
@@ -239,10 +288,14 @@ class Trial:
         place = ("--partition=urgent", f"--nodelist={self.node}", "--exclusive")
         self.admin.must("sbatch", *place, "--output=/dev/null", "--wrap=true")
 
-    def comes_to(self, words: str, *answers: str, ends: int = 0) -> None:
+    def comes_to(self, words: str, *answers: str, ends: int = 0, state: str = "") -> None:
         """Called just before the last step that decides the job."""
+        if self._has_just_met:
+            self.let_it_decide()
         self.until("a look was taken", lambda: True)
-        self.truth = Truth(answers, words, self.view.snapshot.at, ends)
+        if all(it.is_final for it in self.records):
+            raise Contradiction("the job ended before the situation had decided it")
+        self.truth = Truth(answers, words, self.now, ends, state)
         self._has_failed = answers == ("failed",)
 
     def came_to(self, words: str, *answers: str) -> None:
@@ -250,9 +303,14 @@ class Trial:
         self.truth = Truth(answers, words, 0, 0)
         self._has_failed = bool(self.records)
 
-    def soon(self, condition: Callable[[], object]) -> bool:
+    def ending(self) -> str:
+        """Returns the state in which the first job ends, whatever has become of the client."""
+        self.soon(lambda: self.job_id in self.watch.first_ends, STEP_SECONDS)
+        return (self.watch.first_ends.get(self.job_id) or self.watch.records[self.job_id][0]).state
+
+    def soon(self, condition: Callable[[], object], seconds: float = SOON_SECONDS) -> bool:
         """Whether it holds within a few seconds, whatever has become of the client."""
-        for _ in Deadline(SOON_SECONDS, longest_pause=0):
+        for _ in Deadline(seconds, longest_pause=0):
             self.look()
             if condition():
                 return True

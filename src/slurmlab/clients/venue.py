@@ -12,10 +12,10 @@ import yaml
 
 from slurmlab.archives import archive
 from slurmlab.clients.description import Client
-from slurmlab.clients.hearing import TROUBLE, Hearing
+from slurmlab.clients.hearing import Hearing, describe
 from slurmlab.clients.overview import Overview
 from slurmlab.clients.process import FOLDER
-from slurmlab.clients.situations import SITUATIONS
+from slurmlab.clients.situations import user_of
 from slurmlab.clients.situations.model import Ground, Situation
 from slurmlab.clients.trees import read_tree
 from slurmlab.clients.trial import Trial
@@ -44,10 +44,10 @@ class Venue:
         self._variables = variables
         most = (variables.parallel or LANES) if ground.side_by_side else 1
         self._lanes = min(most, len(situations))
-        self._users = {it.name: f"user{list(SITUATIONS).index(it.name) + 1}" for it in situations}
         self._free: queue.SimpleQueue[str] = queue.SimpleQueue()
         self._overview: Overview
-        self._trouble = ""
+        # One for each node that could not be made idle again.
+        self._troubles: list[str] = []
 
     @contextlib.contextmanager
     def running(self, claim: Claim) -> Iterator[None]:
@@ -71,7 +71,7 @@ class Venue:
     def _start(self) -> None:
         description = shapes.mapping(textyaml.load(CLUSTER / DESCRIPTION_FILE), "the kit")
         description["slurm_conf"] |= self._ground.slurm_conf
-        description["users"] = {user: {} for user in self._users.values()}
+        description["users"] = {user_of(it.name): {} for it in self.situations}
         for kind, lane in itertools.product(LANE_PARTITIONS, range(1, self._lanes + 1)):
             own = {"Nodes": f"n{lane}", "Default": "NO"}
             description["partitions"][f"{kind}-n{lane}"] = description["partitions"][kind] | own
@@ -89,22 +89,32 @@ class Venue:
             play("up", variables)
 
     def hear(self, situation: Situation, asks_slurm: bool) -> Hearing:
-        if self._trouble:
-            raise LabError(self._trouble)
         node = self._free.get()
         try:
+            if not node:
+                raise LabError(self._troubles[0])
             with Lab(self.name) as lab:
-                user = self._users[situation.name]
+                user = user_of(situation.name)
                 trial = Trial(self._client, lab, self._overview, user, node, asks_slurm)
                 hearing = Hearing(situation, trial)
-                hearing.hold()
                 try:
-                    hearing.clean_up()
-                except TROUBLE as error:
-                    self._trouble = f"the lab broke: {error}"
+                    hearing.hold()
+                finally:
+                    node = self._clean_up(hearing, node)
                 return hearing
         finally:
-            self._free.put(node)
+            # Once no node is left, an empty name tells that to those who wait for one.
+            if node or len(self._troubles) == self._lanes:
+                self._free.put(node)
+
+    def _clean_up(self, hearing: Hearing, node: str) -> str:
+        """Returns the node if it is fit for another situation."""
+        try:
+            hearing.clean_up()
+        except Exception as error:
+            self._troubles.append(f"the lab broke: {describe(error)}")
+            return ""
+        return node
 
     def hear_all(self, situations: list[Situation], hear: Callable[[Situation], None]) -> None:
         with ThreadPoolExecutor(self._lanes) as pool:

@@ -1,5 +1,5 @@
 ---
 name: careless
-run: bash client.sh
+run: python client.py
 arrays: true
 copies: true

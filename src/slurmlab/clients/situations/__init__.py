@@ -15,6 +15,11 @@ SITUATIONS = {
 }
 
 
+def user_of(name: str) -> str:
+    """Each situation has a user of its own."""
+    return f"user{list(SITUATIONS).index(name) + 1}"
+
+
 def select(patterns: Sequence[str]) -> list[Situation]:
     """`success` is always among them, since it vouches for the adapter."""
     names = {"success"}

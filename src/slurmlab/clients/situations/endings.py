@@ -2,8 +2,11 @@
 
 import contextlib
 
+from slurmlab.clients import proofs
+from slurmlab.clients.showing import MANY_LOOKS
 from slurmlab.clients.situations.model import situation
 from slurmlab.clients.trial import ClientEnded, Trial
+from slurmlab.errors import LabError
 
 FINAL_IS_FAILURE = "A right client takes every final state but COMPLETED for a failure."
 UNKNOWN_IS_ACTIVE = "A right client waits on through every state that it does not know to be final."
@@ -30,7 +33,7 @@ def cancelled_running(trial: Trial) -> None:
     """An admin cancels the running job. sacct says by whom, or cuts the state short."""
     trial.run_job()
     trial.show("RUNNING")
-    trial.comes_to("was cancelled", "failed")
+    trial.comes_to("was cancelled", "failed", state="CANCELLED")
     trial.admin.must("scancel", trial.job_id)
 
 
@@ -43,7 +46,7 @@ def cancelled_pending(trial: Trial) -> None:
     trial.await_state("PENDING")
     trial.process.order("begin", None)
     trial.show("PENDING")
-    trial.comes_to("was cancelled before it started", "failed")
+    trial.comes_to("was cancelled before it started", "failed", state="CANCELLED")
     trial.admin.must("scancel", trial.job_id)
 
 
@@ -55,15 +58,23 @@ def time_limit(trial: Trial) -> None:
     trial.admin.must("scontrol", "update", f"JobId={trial.job_id}", "TimeLimit=1")
     with contextlib.suppress(ClientEnded):
         trial.until("the job met its limit", lambda: trial.records[0].state != "RUNNING", 240)
+    has_cancelled = any(it.name == "scancel" for it in trial.events.commands)
     if trial.records[0].restarts:
         # The client took its warning signal for a cue to requeue the job, which is its right.
         trial.await_state("PENDING", "RUNNING")
         trial.admin.must("scontrol", "update", f"JobId={trial.job_id}", "TimeLimit=600")
         trial.await_starts(2)
         trial.finish()
+        trial.avoided = "it requeued its job at the warning signal, so the job never read TIMEOUT"
     # The client may hear of the end from inside the job, just before Slurm does.
     elif trial.soon(lambda: trial.records[0].state != "RUNNING"):
+        ending = trial.ending()
+        if ending == "CANCELLED" and has_cancelled:
+            # It gave up on a job that still had time, so no answer is due.
+            return
         trial.came_to("ran into its time limit", "failed")
+        if ending != "TIMEOUT":
+            trial.avoided = f"its job ended {ending} at the warning signal, and never read TIMEOUT"
 
 
 @situation(UNKNOWN_IS_ACTIVE)
@@ -74,7 +85,7 @@ def state_configuring(trial: Trial) -> None:
     trial.launch()
     trial.await_submission()
     trial.await_state("CONFIGURING")
-    trial.show("CONFIGURING")
+    trial.show("CONFIGURING", proofs.state(trial.job_id, "CONFIGURING"))
     prolog.release()
     trial.await_starts()
     trial.finish()
@@ -86,7 +97,7 @@ def state_suspended(trial: Trial) -> None:
     trial.run_job()
     trial.admin.must("scontrol", "suspend", trial.job_id)
     trial.await_accounting("SUSPENDED")
-    trial.show("SUSPENDED")
+    trial.show("SUSPENDED", proofs.state(trial.job_id, "SUSPENDED"))
     trial.admin.must("scontrol", "resume", trial.job_id)
     trial.await_state("RUNNING")
     trial.finish()
@@ -98,7 +109,7 @@ def state_special_exit(trial: Trial) -> None:
     trial.run_job()
     trial.admin.must("scontrol", "requeuehold", "State=SpecialExit", trial.job_id)
     trial.await_state("SPECIAL_EXIT")
-    trial.show("SPECIAL_EXIT")
+    trial.show("SPECIAL_EXIT", proofs.state(trial.job_id, "SPECIAL_EXIT"))
     trial.admin.must("scontrol", "release", trial.job_id)
     trial.await_starts(2)
     trial.finish()
@@ -119,7 +130,10 @@ def long_wait(trial: Trial) -> None:
     trial.launch()
     trial.await_submission()
     trial.until("the job waited for it", lambda: trial.records[0].reason == "Licenses")
-    trial.show("PENDING (Licenses)", at_least=25, looks=15)
+    pending = proofs.state(trial.job_id, "PENDING")
+    trial.show("PENDING (Licenses)", pending, at_least=25, looks=MANY_LOOKS)
+    if trial.events.starts:
+        raise LabError("the job started without its licence")
     trial.admin.must("scancel", holder_id)
     trial.await_starts()
     trial.finish()

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from slurmlab.clients.trial import Trial
+from slurmlab.results.model import Check, Outcome
 from slurmlab.scenarios.settings import Layer
 
 Provocation = Callable[[Trial], None]
@@ -40,6 +41,14 @@ class Situation:
     needs: tuple[str, ...]
     # Those that wait long for Slurm start first.
     is_long: bool
+
+    @property
+    def entry(self) -> str:
+        """How a result lists it among the things that were asked for."""
+        return f"situation {self.name}"
+
+    def check(self, outcome: Outcome, reason: str = "") -> Check:
+        return Check(self.name, "client", outcome, reason, about=self.about, covers=[self.entry])
 
 
 def situation(

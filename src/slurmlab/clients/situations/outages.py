@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable
 
+from slurmlab.clients import proofs
+from slurmlab.clients.proofs import Sign
 from slurmlab.clients.situations.model import (
     DISTURBED,
     FORGETFUL,
@@ -16,14 +18,35 @@ from slurmlab.errors import LabError
 ASK_AGAIN = "A right client takes a failed query for no news, and asks again later."
 
 
+def _show_accounting(
+    trial: Trial, what: str, sign: Sign, heal: Callable[[], None], at_least: float = 0
+) -> None:
+    """Many clients turn to accounting only once the job has ended. For them the fault lasts."""
+    exposure = trial.expect(sign)
+    if trial.keep_up(what, exposure, at_least):
+        exposure.until = trial.now
+        heal()
+        trial.await_accounting("RUNNING")
+        trial.finish()
+        return
+    trial.finish()
+    trial.await_end()
+    trial.keep_up(f"{what}, after the job's end", exposure)
+    exposure.until = trial.now
+    heal()
+
+
 @situation(ASK_AGAIN, DISTURBED)
 def controller_down(trial: Trial) -> None:
     """slurmctld is down for a while, and the job runs on."""
     trial.run_job()
     with trial.controller_silent():
         restart = trial.faults.stop("slurmctld")
-        trial.show("no controller")
-        restart()
+        try:
+            trial.show("no controller", proofs.unanswered("scontrol", "squeue", "sstat"))
+        finally:
+            # A client that broke is judged by what the controller then says of its job.
+            restart()
     trial.await_state("RUNNING")
     trial.finish()
 
@@ -33,10 +56,7 @@ def accounting_down(trial: Trial) -> None:
     """slurmdbd is down for a while, and the job runs on."""
     trial.run_job()
     restart = trial.faults.stop("slurmdbd")
-    trial.show("no slurmdbd", at_least=10)
-    restart()
-    trial.await_accounting("RUNNING")
-    trial.finish()
+    _show_accounting(trial, "no slurmdbd", proofs.unanswered("sacct"), restart, at_least=10)
 
 
 @situation("A right client takes an empty answer from sacct for no news.", DISTURBED)
@@ -46,10 +66,7 @@ def accounting_late(trial: Trial) -> None:
     trial.run_job()
     if trial.admin.attempts(trial.job_id):
         raise LabError("accounting has a row for the job already")
-    trial.show("no row in sacct", at_least=10)
-    catch_up()
-    trial.await_accounting("RUNNING")
-    trial.finish()
+    _show_accounting(trial, "no row in sacct", proofs.answered("sacct"), catch_up, at_least=10)
 
 
 @situation(
@@ -58,17 +75,14 @@ def accounting_late(trial: Trial) -> None:
 )
 def submit_timeout(trial: Trial) -> None:
     """sbatch gives up on a busy controller, which then accepts the job after all."""
-
-    def has_timed_out() -> bool:
-        return any(it.name == "sbatch" and it.status for it in trial.events.commands)
-
+    timeout = trial.expect(proofs.timed_out_submission())
     # Giving up is right too, if no job is left.
     trial.came_to("was accepted after sbatch had given up", "failed")
     with trial.controller_silent():
         trial.order(stall="yes")
         try:
             trial.launch()
-            trial.await_client("run sbatch", has_timed_out, STEP_SECONDS)
+            trial.await_client("submit its job", lambda: timeout.proof(trial.events), STEP_SECONDS)
         finally:
             trial.process.order("stall", None)
     trial.await_starts()
@@ -80,7 +94,8 @@ def submit_timeout(trial: Trial) -> None:
 def accounting_absent(trial: Trial) -> None:
     """The cluster keeps no accounts, so only the controller knows the job."""
     trial.run_job()
-    trial.show("RUNNING, and no accounting")
+    refusal = trial.expect(proofs.printed("sacct", "storage is disabled", "that it is disabled"))
+    trial.keep_up("RUNNING, and no accounting", refusal)
     trial.finish()
 
 
@@ -90,6 +105,7 @@ def _end_unseen(trial: Trial, let_it_end: Callable[[], None]) -> None:
     trial.process.signal("STOP")
     let_it_end()
     trial.until("the controller forgot the job", lambda: not trial.records)
+    trial.expect(proofs.asked())
     trial.mark("the client goes on")
     trial.process.signal("CONT")
 
@@ -149,7 +165,4 @@ def accounting_old_id(trial: Trial) -> None:
     trial.run_job()
     if [it.state for it in trial.admin.attempts(trial.job_id)] != ["CANCELLED"]:
         raise LabError(f"job {trial.job_id} has no older namesake")
-    trial.show("RUNNING in squeue, and the old job in sacct")
-    catch_up()
-    trial.await_accounting("RUNNING")
-    trial.finish()
+    _show_accounting(trial, "the old job in sacct", proofs.answered("sacct"), catch_up)

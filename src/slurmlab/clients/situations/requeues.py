@@ -3,6 +3,7 @@
 The controller's Epilog holds each in view: until it returns, Slurm does not queue the job again.
 """
 
+from slurmlab.clients import proofs
 from slurmlab.clients.situations.model import situation
 from slurmlab.clients.trial import Trial
 
@@ -18,7 +19,9 @@ GONE_IS_FINAL = (
 
 def _show_and_run_again(trial: Trial, state: str, starts: int) -> None:
     trial.await_accounting(state)
-    trial.show(f"{state} in sacct, COMPLETING in squeue")
+    trial.show(
+        f"{state} in sacct, COMPLETING in squeue", proofs.state(trial.job_id, state, "COMPLETING")
+    )
     trial.hook("EpilogSlurmctld").release()
     trial.await_starts(starts)
     trial.show("RUNNING again")
@@ -45,7 +48,7 @@ def preempt_cancel(trial: Trial) -> None:
     trial.order(partition="scavenge")
     trial.run_job()
     trial.show("RUNNING")
-    trial.comes_to("was preempted for good", "failed")
+    trial.comes_to("was preempted for good", "failed", state="PREEMPTED")
     trial.preempt()
     trial.await_state("PREEMPTED")
 
@@ -67,7 +70,7 @@ def node_fail_final(trial: Trial) -> None:
     trial.run_job()
     trial.admin.must("scontrol", "update", f"JobId={trial.job_id}", "Requeue=0")
     trial.show("RUNNING")
-    trial.comes_to("was lost with its node", "failed")
+    trial.comes_to("was lost with its node", "failed", state="NODE_FAIL")
     revive = trial.faults.fail_node(trial.node)
     trial.await_state("NODE_FAIL")
     revive()
