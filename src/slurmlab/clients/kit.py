@@ -9,7 +9,7 @@ from slurmlab.clients.hearing import Hearing, describe
 from slurmlab.clients.image import PythonDoesNotFit, client_image
 from slurmlab.clients.situations import SITUATIONS, select
 from slurmlab.clients.situations.model import SHARED, Situation
-from slurmlab.clients.venue import Venue
+from slurmlab.clients.venue import CLUSTER, Venue
 from slurmlab.errors import Refused
 from slurmlab.images.build import lab_image, slurm_version
 from slurmlab.inputs.variables import Variables
@@ -18,8 +18,11 @@ from slurmlab.lab.claims import Claim, subject_of
 from slurmlab.lab.cluster import Lab
 from slurmlab.lab.engine import engine
 from slurmlab.processes import Say
+from slurmlab.releases import Release
 from slurmlab.results.folder import UNFINISHED, ReportFolder
 from slurmlab.results.model import NOT_RUN, Check, Outcome, Result
+from slurmlab.scenarios.plan import make_plan
+from slurmlab.scenarios.scenario import read_scenario
 
 ADAPTER_FIRST = "not run, since the client did not get through `success`"
 
@@ -59,6 +62,9 @@ class Kit:
     def _install(self) -> None:
         base = lab_image(self._variables.slurm, self._variables.base, self._say).tag
         self._result.slurm = slurm_version(base)
+        release = Release.parse(self._result.slurm)
+        plan = make_plan(read_scenario(CLUSTER), self._variables.slurm_conf, 1, release)
+        self._result.notes += [it for it in plan.without_effect if it.startswith("lab_slurm_conf")]
         tag, _ = client_image(base, self._client, self._say)
         self._result.image = {"tag": tag, "digest": str(engine().images.get(tag).id)}
 
