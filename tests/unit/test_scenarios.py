@@ -99,6 +99,8 @@ def test_a_users_folder_stands_in_for_the_shipped_one(tmp_path):
     [
         ("requeue-prolg", "Did you mean requeue-prolog?"),
         ("nothing-*", "no scenario matches"),
+        ("./no**", "no scenario matches"),
+        ("~no-such-user/mine", "holds no scenario.yml"),
         ("./nowhere", "holds no scenario.yml"),
     ],
 )
@@ -112,6 +114,12 @@ def test_a_name_that_matches_nothing_is_an_error(reference, message):
 )
 def test_an_option_of_the_ready_job_may_hold_a_comma(plan, written):
     assert plan(f"ready_job: {written}").scenario.ready_job == ["--gres=a,b", "-N1"]
+
+
+def test_a_lua_script_in_a_subfolder_is_refused(plan, tmp_path):
+    (tmp_path / "lua").mkdir()
+    with pytest.raises(InputError, match=r"put it beside scenario\.yml"):
+        plan("slurm_conf: {JobSubmitPlugins: lua}", {"lua/job_submit.lua": ""})
 
 
 def test_a_link_to_nothing_is_not_passed_over(plan, tmp_path):

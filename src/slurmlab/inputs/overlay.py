@@ -5,7 +5,7 @@ from pathlib import Path
 
 from slurmlab.errors import InputError
 from slurmlab.inputs import shapes, textyaml
-from slurmlab.inputs.textfiles import read_bytes, unix_text
+from slurmlab.inputs.textfiles import read_bytes, typed_path, unix_text
 from slurmlab.scenarios.settings import Layer, read_layer
 from slurmlab.twins.conffile import Reader, logical_lines
 
@@ -20,7 +20,7 @@ def read_overlay(value: object) -> Layer:
         return read_layer(value, "lab_slurm_conf")
     if value.lstrip().startswith("{"):
         return read_layer(textyaml.parse(value, "lab_slurm_conf"), "lab_slurm_conf")
-    path = Path(value.strip()).expanduser().absolute()
+    path = typed_path(value.strip()).absolute()
     settings = _read_conf(path) if _is_conf(path) else textyaml.load(path, decrypt=True)
     if not settings:
         raise InputError(f"lab_slurm_conf: {path} holds no setting")

@@ -51,7 +51,7 @@ def record(value: object, keys: Collection[str], where: str) -> dict[str, Any]:
     fields = mapping(value, where)
     for key in fields:
         if key.lower() not in keys:
-            raise InputError(f"{where}: {unknown('key', key, keys)}")
+            raise InputError(f"{where}: {unknown('key', key[:80], keys)}")
     return {key.lower(): item for key, item in fields.items()}
 
 

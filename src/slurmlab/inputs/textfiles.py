@@ -8,6 +8,11 @@ from pathlib import Path
 from slurmlab.errors import InputError
 
 
+def typed_path(text: str) -> Path:
+    """As in a shell, ~ is the home folder, and ~name stays as it is if there is no such user."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
 def read_bytes(path: Path, mebibytes: int = 1) -> bytes:
     try:
         with path.open("rb") as file:

@@ -11,6 +11,7 @@ from slurmlab.errors import InputError, unknown
 from slurmlab.images.sources import Source, known_versions, parse_source
 from slurmlab.inputs import shapes, textyaml
 from slurmlab.inputs.overlay import read_overlay
+from slurmlab.inputs.textfiles import typed_path
 from slurmlab.inputs.uses import ACCEPT_USES, MIX_UPS, UNUSED
 from slurmlab.paths import ROOT
 from slurmlab.releases import Release
@@ -57,6 +58,8 @@ NEVER_EMPTY = (
     "lab_slurm_conf",
 )
 DEFAULT_NODES = 2
+# Splitting a longer word takes quadratic time.
+MAX_PYTEST_CHARACTERS = 100_000
 
 
 @dataclass(frozen=True)
@@ -289,6 +292,10 @@ class Variables:
         value = self.given.get("lab_pytest_args")
         if isinstance(value, list):
             return [str(word) for word in value]
+        if len(self._text("lab_pytest_args")) > MAX_PYTEST_CHARACTERS:
+            raise InputError(
+                f"lab_pytest_args: over the limit of {MAX_PYTEST_CHARACTERS} characters"
+            )
         try:
             return shlex.split(self._text("lab_pytest_args"))
         except ValueError as error:
@@ -300,7 +307,7 @@ class Variables:
 
 
 def _path(text: str) -> Path:
-    return Path(text).expanduser().absolute()
+    return typed_path(text).absolute()
 
 
 def _is_one_path(text: str) -> bool:
@@ -308,7 +315,7 @@ def _is_one_path(text: str) -> bool:
     path = re.sub(r"^(?:debs|prefix):", "", text.partition("::")[0])
     # A comma inside an id's brackets belongs to its parameters.
     has_more = "," in re.sub(r"\[[^\[\]]*\]", "", text.partition("::")[2])
-    return not has_more and os.path.exists(os.path.expanduser(path))  # noqa: PTH110, PTH111
+    return not has_more and os.path.exists(typed_path(path))  # noqa: PTH110
 
 
 def _names_nothing(variable: str) -> InputError:

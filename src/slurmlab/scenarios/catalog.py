@@ -1,10 +1,12 @@
 """Finds scenarios by name, glob or path."""
 
+import glob
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from slurmlab.errors import InputError, unknown
+from slurmlab.inputs.textfiles import typed_path
 from slurmlab.paths import ROOT
 from slurmlab.scenarios.scenario import DESCRIPTION_FILE
 
@@ -19,7 +21,7 @@ def find(reference: str, relative_to: Path = Path()) -> Path:
     known = shipped()
     if reference.lower() in known:
         return known[reference.lower()]
-    path = (relative_to / Path(reference).expanduser()).resolve()
+    path = (relative_to / typed_path(reference)).resolve()
     folder = path.parent if path.name == DESCRIPTION_FILE else path
     if (folder / DESCRIPTION_FILE).is_file():
         return folder
@@ -32,7 +34,7 @@ def select(references: Sequence[str]) -> dict[str, Path]:
     """Folders by name. A user's folder stands in for the shipped scenario of the same name."""
     known = shipped()
     chosen: dict[str, Path] = {}
-    for reference in references:
+    for reference in dict.fromkeys(references):
         for folder in _matches(reference, known):
             standard = known.get(folder.name)
             earlier = chosen.setdefault(folder.name, folder)
@@ -47,9 +49,9 @@ def _matches(reference: str, known: dict[str, Path]) -> list[Path]:
     if not set("*?[") & set(reference) or Path(reference).exists():
         return [find(reference)]
     if "/" in reference:
-        pattern = Path(reference).expanduser().absolute() / DESCRIPTION_FILE
-        files = Path(pattern.anchor).glob(str(pattern.relative_to(pattern.anchor)))
-        folders = sorted(file.parent.resolve() for file in files)
+        pattern = typed_path(reference).absolute() / DESCRIPTION_FILE
+        files = glob.glob(str(pattern), recursive=True, include_hidden=True)  # noqa: PTH207
+        folders = sorted(Path(file).parent.resolve() for file in files)
     else:
         folders = [folder for name, folder in known.items() if fnmatchcase(name, reference.lower())]
     if not folders:

@@ -1,7 +1,8 @@
 """Finds the files of a scenario that Slurm would never load."""
 
+import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path, PurePosixPath
 
 from slurmlab.errors import InputError
@@ -21,6 +22,7 @@ FOUND_BY_NAME = (
     *("acct_gather.conf", "burst_buffer.conf", "cgroup.conf", "gres.conf", "helpers.conf"),
     *("job_container.conf", "mpi.conf", "oci.conf", "plugstack.conf", "topology.conf"),
 )
+WORD = re.compile(rb"[\w.\x80-\xff-]+")
 
 
 def refuse_unloaded(source: Path, files: Mapping[str, bytes], slurm_conf: Layer) -> None:
@@ -34,29 +36,29 @@ def refuse_unloaded(source: Path, files: Mapping[str, bytes], slurm_conf: Layer)
                 f"{key} does not name lua" if key in slurm_conf else f"slurm_conf has no {key}"
             )
             raise InputError(f"{source}: Slurm would never load {name}: {problem}")
-        meant = next((it for it in FOUND_BY_NAME if _letters(it) == _letters(name)), name)
-        if meant not in files and not _is_named(name, files, settings):
-            raise InputError(
-                f"{source.parent / name}: Slurm would never load it. "
-                f"Call it {meant}, and put it beside {source.name}."
-            )
+    missing = {_letters(it): it for it in FOUND_BY_NAME if it not in files}
+    for name in _unnamed([it for it in files if _letters(it) in missing], files, settings.values()):
+        raise InputError(
+            f"{source.parent / name}: Slurm would never load it. "
+            f"Call it {missing[_letters(name)]}, and put it beside {source.name}."
+        )
 
 
 def unused_files(
     files: Mapping[str, bytes], own: Mapping[str, str], settings: Mapping[str, str]
 ) -> Iterator[str]:
     """Yields a sentence for each. `own` has the scenario's settings, and `settings` the lab's."""
-    for name, content in files.items():
-        if name in LUA_KEYS:
-            if not _loads_lua(settings, LUA_KEYS[name]):
-                yield f"{name} has no effect, since {LUA_KEYS[name]} does not name lua."
-        elif (
-            (content.startswith(b"#!") or re.search(r"(?i)\.(lua|conf)(\.txt)?$", name))
-            and name not in FOUND_BY_NAME
-            and not _is_named(name, files, own)
-            and not _is_named(name, {}, settings)
-        ):
-            yield f"{name} has no effect on Slurm, since no setting and no other file names it."
+    for name, key in LUA_KEYS.items():
+        if name in files and not _loads_lua(settings, key):
+            yield f"{name} has no effect, since {key} does not name lua."
+    scripts = [
+        name
+        for name, content in files.items()
+        if (content.startswith(b"#!") or re.search(r"(?i)\.(lua|conf)(\.txt)?$", name))
+        and name not in FOUND_BY_NAME
+    ]
+    for name in _unnamed(scripts, files, [*own.values(), *settings.values()]):
+        yield f"{name} has no effect on Slurm, since no setting and no other file names it."
 
 
 def _loads_lua(settings: Mapping[str, str], key: str) -> bool:
@@ -68,12 +70,21 @@ def _letters(path: str) -> str:
     return re.sub(r"[^a-z]", "", PurePosixPath(path.lower().removesuffix(".txt")).name)
 
 
-def _is_named(name: str, files: Mapping[str, bytes], settings: Mapping[str, str]) -> bool:
+def _unnamed(names: list[str], files: Mapping[str, bytes], settings: Iterable[str]) -> list[str]:
+    """Returns those of the names that neither a setting nor another file mentions."""
+    wanted = {name: _mentions_of(name) for name in names}
+    texts = {"": " ".join(settings).encode(), **files}
+    for source, text in texts.items() if wanted else ():
+        words = set(WORD.findall(text))
+        # Lua writes require("folder.name").
+        words |= {word.rpartition(b".")[2] for word in words}
+        wanted = {it: its for it, its in wanted.items() if it == source or words.isdisjoint(its)}
+    return list(wanted)
+
+
+def _mentions_of(name: str) -> set[bytes]:
+    """A pattern or a loop names only the folder, and Lua's `require` leaves the ending out."""
     path = PurePosixPath(name)
-    # Lua's `require` leaves the ending out, and a pattern or a loop names only the folder.
-    words = [path.name, f"{path.stem}'", f'{path.stem}"', *(f"{it}/*" for it in path.parts[:-1])]
-    texts = [
-        *(it for other, it in files.items() if other != name),
-        *map(str.encode, settings.values()),
-    ]
-    return any(word.encode(errors="replace") in text for text in texts for word in words)
+    spellings = [*path.parts, path.name.removesuffix(".lua")]
+    # The word lua in a setting names the plugin, and no folder.
+    return {word for it in spellings for word in WORD.findall(os.fsencode(it))} - {b"lua"}
