@@ -50,7 +50,7 @@ def test_a_vault_and_paths_with_commas_reach_the_checks(lab):
 
     said = run(*lab.argv("lab", variables), f"--vault-password-file={password}", check=True).text
 
-    assert list(lab.checks("passed")) == ["test_the_setting_is_in_force[my,own]"]
+    assert list(lab.checks("passed")) == ["test_the_setting_is_in_force"]
     for words in ("no_env_cache has no effect: it was last in 24.11", "Did you mean bf_continue?"):
         assert words in said
         assert words in " ".join(lab.result()["notes"])

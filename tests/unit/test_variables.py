@@ -103,6 +103,11 @@ def test_versions_may_be_unquoted():
     assert Variables({"lab_expect": 26.11}).expect == Release(26, 11)
 
 
+def test_the_matrix_loses_no_slurm_whose_name_is_taken():
+    images = ["image:a/x", "image:x-3", "image:b/x"]
+    assert list(map(str, Variables({"lab_slurm": images}).slurms.values())) == images
+
+
 def test_the_matrix_runs_every_known_version_by_default():
     sources = Variables({}).slurms
     assert list(sources) == ["20.11", "22.05", "24.11", "26.05"]

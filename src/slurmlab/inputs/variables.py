@@ -1,5 +1,6 @@
 """The lab_* variables, checked once for playbooks and pytest alike."""
 
+import itertools
 import os
 import re
 import shlex
@@ -163,8 +164,9 @@ class Variables:
         ]
         sources: dict[str, Source] = {}
         for source in map(parse_source, dict.fromkeys(versions)):
-            is_taken = source.label in sources
-            sources[f"{source.label}-{len(sources) + 1}" if is_taken else source.label] = source
+            numbered = (f"{source.label}-{it}" for it in itertools.count(len(sources) + 1))
+            labels = itertools.chain([source.label], numbered)
+            sources[next(it for it in labels if it not in sources)] = source
         return sources
 
     @property

@@ -145,7 +145,7 @@ def _effect(key: str, word: str, release: Release) -> str:
         for option in entries
         if _is_among(release, option.releases)
         and f"{option.name.lower()}{'=' * option.takes_value}" in word.lower()
-        # Only sched/builtin looks for this one, which many names end in.
-        and option.name != "interval"
+        # Only sched/builtin looks for the first, and the second must stand alone.
+        and option.name not in ("interval", "OverMemoryKill")
     ]
     return "has no effect" + (f", unless it is taken for {max(found, key=len)}" if found else "")
