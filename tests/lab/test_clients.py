@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from driver import wait_until
+from driver import run, wait_until
 
 from slurmlab.clients.situations import SITUATIONS, user_of
 from slurmlab.paths import ROOT
@@ -214,18 +214,32 @@ def test_a_client_that_kills_a_slow_query_has_met_the_outage(lab):
 
 @SLOW
 def test_an_interrupted_run_keeps_its_outcomes(lab):
-    run = lab.start("client", client=careless(lab, {}), situations="failure,time-limit")
+    playbook = lab.start("client", client=careless(lab, {}), situations="failure,time-limit")
 
     def has_an_outcome():
         with contextlib.suppress(OSError, ValueError):
             return faults(lab).get("failure") == "passed"
 
     wait_until(has_an_outcome, "the outcome of `failure`")
-    run.terminate()
-    run.wait()
+    playbook.terminate()
+    playbook.wait()
 
     assert faults(lab) == {"success": "passed", "failure": "passed", "time-limit": "inconclusive"}
     assert lab.result()["stopped"]
+    assert lab.leftovers() == []
+
+
+@SLOW
+def test_an_unexpected_exception_costs_only_its_situation(lab, checkout):
+    situations = "src/slurmlab/clients/situations"
+    checkout.edit(f"{situations}/endings.py", r'trial\.finish\("failed"\)', "trial.copies //= 0")
+    chosen = {"situations": "failure,submit-message", "parallel": 1}
+    argv = lab.argv("client", {"client": careless(lab, {}), **chosen})
+
+    run(*argv, cwd=checkout.path, env={"PYTHONPATH": str(checkout.path / "src")})
+
+    assert list(faults(lab).values()) == ["passed", "inconclusive", "passed"]
+    assert "ZeroDivisionError" in lab.result()["checks"][1]["reason"]
 
 
 def test_flaws_known_failures_and_the_report(lab):

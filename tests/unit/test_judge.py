@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 
 from slurmlab.clients.description import read_client
 from slurmlab.clients.events import Events
-from slurmlab.clients.judge import Conduct, faults_of
+from slurmlab.clients.judge import ANSWERS, Conduct, faults_of
 from slurmlab.clients.situations import SITUATIONS
 from slurmlab.clients.trial import Truth
 from slurmlab.errors import InputError
 from slurmlab.releases import Release
 
-LOG = "1 launch\n2 begin login-1 squeue\n3 end login-1 0\n4 start 7 -\n6 finish 7 -\n8 exit 0\n"
+LOG = "1 launch\n4 start 7 -\n6 finish 7 -\n8 exit 0\n"
 RIGHT = Conduct(
     Events.parse(LOG),
     "noise\r\nSucceeded\r\n\n",
@@ -34,6 +34,10 @@ RIGHT = Conduct(
         ({"truth": None}, ["early"]),
         ({"events": Events.parse(LOG.replace("8 exit", "5.5 exit"))}, ["early"]),
         ({"events": Events.parse(LOG.replace("8 exit 0\n", ""))}, ["hung"]),
+        (
+            {"events": Events.parse(LOG + "9 finish 7 1\n"), "truth": Truth(ANSWERS, "", 5, 0)},
+            ["early"],
+        ),
         ({"submitted": [7, 8]}, ["submitted twice"]),
         ({"submitted": []}, ["wrong"]),
         ({"left_active": [7]}, ["left a job behind"]),
