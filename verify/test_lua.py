@@ -66,7 +66,13 @@ def test_cli_filter_sets_a_default(slurm):
 
 @pytest.mark.scenario("lua-cli-filter")
 def test_cli_filter_refuses_before_the_controller_is_asked(slurm, observe):
-    """The refusal uses up no job id."""
+    """The controller gets no submission, and so the refusal uses up no job id."""
+
+    def submissions():
+        found = re.search(r"REQUEST_SUBMIT_BATCH_JOB .*?count:(\d+)", slurm.must("sdiag"))
+        return int(found[1]) if found else 0
+
+    earlier = submissions()
     before = slurm.submit()
     message = slurm.refusal(comment="forbidden")
     after = slurm.submit()
@@ -74,6 +80,7 @@ def test_cli_filter_refuses_before_the_controller_is_asked(slurm, observe):
     observe("sbatch's message", message)
     assert "that comment is not allowed here" in message
     assert after.id == before.id + 1
+    assert submissions() == earlier + 2
     for job in (before, after):
         job.wait_for("COMPLETED")
 

@@ -8,12 +8,11 @@ from ansible.parsing.vault import EncryptedString
 from ansible.template import Templar
 
 from slurmlab.errors import InputError
+from slurmlab.inputs import shapes
 from slurmlab.inputs.variables import Variables
 
 # Without these, not even the cause could be recorded in the right place.
 ESSENTIAL = ("lab_name", "lab_report_dir")
-# Aliases can make a small file stand for more than fits into memory.
-MAX_SIZE = 4 * 1024**2
 
 
 def variables_in(task_vars: Mapping[str, Any], templar: Templar, is_lenient: bool) -> Variables:
@@ -29,7 +28,7 @@ def variables_in(task_vars: Mapping[str, Any], templar: Templar, is_lenient: boo
 
 
 def filled_in(name: str, value: Any, templar: Templar) -> Any:
-    _require_small(name, value)
+    shapes.require_small(value, name)
     try:
         return plain(templar.template(value))
     except AnsibleError as error:
@@ -55,14 +54,3 @@ def plain(value: Any) -> Any:
         return plain(str(value))
     kinds = (kind for kind in (bool, int, float, str) if isinstance(value, kind))
     return next((kind(value) for kind in kinds), value)
-
-
-def _require_small(name: str, value: Any) -> None:
-    size, unseen = 0, [value]
-    while unseen:
-        part = unseen.pop()
-        if isinstance(part, Mapping | list | tuple):
-            unseen += [*part, *part.values()] if isinstance(part, Mapping) else part
-        size += 20 + (len(part) if isinstance(part, str) else 0)
-        if size > MAX_SIZE:
-            raise InputError(f"{name}: with its aliases, over the limit of {MAX_SIZE >> 20} MiB")

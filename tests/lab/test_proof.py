@@ -82,6 +82,7 @@ def test_wrong_checks_and_entries_without_a_check_do_not_pass(lab):
     messages = {
         "test_command_as_one_string": "sinfo -h",
         "test_result_taken_as_a_truth": ".ok",
+        "test_hosts_result_taken_as_a_truth": ".succeeded",
         "test_return_for_assert": "pytest warns about the check itself",
         "test_indented_directive": "nosuch",
         "test_two_markers[sched-builtin]": "'sched-builtin' == 'plain'",

@@ -6,8 +6,15 @@ from typing import Any
 from testinfra.backend.base import BaseBackend, CommandResult
 from testinfra.host import Host
 
+from slurmlab.errors import InputError
 from slurmlab.lab.cluster import Lab
 from slurmlab.transport import Shell
+
+
+class StrictResult(CommandResult):
+    def __bool__(self) -> bool:
+        # testinfra's own is always true, also for a command that failed.
+        raise InputError("a command's result is neither true nor false. Use its .succeeded.")
 
 
 class ShellBackend(BaseBackend):
@@ -22,7 +29,7 @@ class ShellBackend(BaseBackend):
 
     def run(self, command: str, *args: str, **kwargs: Any) -> CommandResult:
         done = self._shell.run(self.get_command(command, *args))
-        return self.result(done.status, done.command.encode(), done.stdout, done.stderr)
+        return StrictResult(self, done.status, done.command.encode(), done.stdout, done.stderr)
 
 
 class Hosts(Mapping[str, Host]):

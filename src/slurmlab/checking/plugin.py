@@ -24,8 +24,6 @@ OPTIONS = {
     "report-dir": "where results go; giving it turns the verdict on for any checks",
 }
 ALSO_IN_INI = ("name", "slurm", "base", "nodes")
-# These take a JSON list as well, for a path that has a comma.
-LISTS = ("lab_mounts", "lab_scenarios", "lab_slurm")
 VERDICT_PLUGIN = "slurmlab-verdict"
 HANDED_OVER: pytest.StashKey[dict[str, object]] = pytest.StashKey()
 
@@ -68,24 +66,17 @@ def unchecked_variables(config: pytest.Config) -> "Variables":
     from slurmlab.playbooks import PYTEST_VARIABLES
 
     # It is taken out, since the environment goes into the jobs of forwarded commands.
-    handed = config.stash.setdefault(
-        HANDED_OVER, json.loads(os.environ.pop(PYTEST_VARIABLES, "{}"))
-    )
-    names = [f"lab_{option.replace('-', '_')}" for option in (*OPTIONS, "keep")]
+    in_environment = json.loads(os.environ.pop(PYTEST_VARIABLES, "{}"))
     given = {f"lab_{it}": config.getini(f"lab_{it}") for it in ALSO_IN_INI}
     given["lab_mounts"] = list(map(str, config.getini("lab_mounts")))
-    given |= handed
-    given |= {name: _option(name, value) for name in names if (value := config.getoption(name))}
+    given = {name: value for name, value in given.items() if value}
+    given |= config.stash.setdefault(HANDED_OVER, in_environment)
+    names = [f"lab_{option.replace('-', '_')}" for option in (*OPTIONS, "keep")]
+    given |= {name: value for name in names if (value := config.getoption(name)) is not None}
     if worker := getattr(config, "workerinput", {}).get("workerid"):
         # Under xdist, each worker has a lab of its own.
-        given["lab_name"] = f"{given['lab_name'] or 'lab'}--{worker}"
-    return Variables({name: value for name, value in given.items() if value})
-
-
-def _option(name: str, value: str) -> object:
-    from slurmlab.inputs import textyaml
-
-    return textyaml.parse(value, name) if name in LISTS and value.startswith('["') else value
+        given["lab_name"] = f"{given.get('lab_name', 'lab')}--{worker}"
+    return Variables(given)
 
 
 def variables_of(config: pytest.Config) -> "Variables":

@@ -59,7 +59,7 @@ class LabSession:
 
     @property
     def notes(self) -> list[str]:
-        said = [*getattr(self._switcher, "notices", ()), *self._without_effect]
+        said = [*self._switcher.notices, *self._without_effect]
         return list(map(self.mask.text, said))
 
     @property

@@ -14,6 +14,10 @@ def test_result_taken_as_a_truth(slurm):
     assert slurm.run("scontrol", "show", "partition", "nosuch")
 
 
+def test_hosts_result_taken_as_a_truth(hosts):
+    assert hosts["n1"].run("false")
+
+
 def test_return_for_assert(slurm):
     return slurm.submit("exit 3").wait_for_end().state == "COMPLETED"
 
