@@ -1,14 +1,15 @@
 """switch/lua, which arrives in Slurm 26.11.
 
-NEVER RUN against Slurm: no release that can be installed has the plugin. The scenario's
-script has only been run under Lua, by tests/lab/test_switch_script.py.
+NEVER RUN against Slurm: no release that can be installed has the plugin. They follow its manual.
+The scenario's script has only been run under Lua, by tests/lab/test_switch_script.py.
 """
 
 import pytest
 
 pytestmark = pytest.mark.scenario("lua-switch")
 
-SHOW_STEP = "srun sh -c 'echo \"step: ${SWITCH_JOB-unset} ${SWITCH_MODE-unset}\"'"
+# The job's id as step_init saw it, and as job_start put it into the jobinfo.
+SHOW_STEP = "srun sh -c 'echo \"step: ${SWITCH_JOB-unset} ${SWITCH_TOKEN-unset}\"'"
 JOB_HOOKS = ("job_start", "job_complete", "step_preinit", "step_init", "step_postfini")
 
 
@@ -35,16 +36,19 @@ def await_job_complete(slurm, calls, job):
 
 
 def test_jobinfo_reaches_the_step(slurm):
-    """What job_start returns is in the step's environment, and step_init sees the job's id."""
-    job = completed(slurm, network="values")
-
-    assert f"step: {job.id} values" in job.output()
+    """Each job's step gets what job_start returned for that job, and step_init sees its id."""
+    for job in [completed(slurm, network="values") for _ in range(2)]:
+        assert job.has_printed(f"step: {job.id} {job.id}")
 
 
 @pytest.mark.parametrize(
     ("network", "jobinfo"),
     [
-        ("values", "{'count'=42,'inner'={'off'=false,1=1.5},'mode'='values','on'=true}"),
+        (
+            "values",
+            "{'count'=42,'inner'={'off'=false},'list'={1=1.5,2='two'},'mode'='values','on'=true,"
+            "'token'='ID'}",
+        ),
         ("empty", "{}"),
     ],
     ids=["values", "empty"],
@@ -57,7 +61,7 @@ def test_jobinfo_reaches_job_complete_once(slurm, calls, network, jobinfo):
     # A second call would have come by the time that a later job has had its own.
     await_job_complete(slurm, calls, completed(slurm, network="later"))
 
-    assert calls("job_complete", job.id) == [jobinfo]
+    assert calls("job_complete", job.id) == [jobinfo.replace("ID", str(job.id))]
 
 
 def test_empty_jobinfo_still_gets_the_step_hooks(slurm, calls):
@@ -70,11 +74,12 @@ def test_empty_jobinfo_still_gets_the_step_hooks(slurm, calls):
 
 
 def test_nil_declines_the_job(slurm, calls):
-    """The job runs, without step_init."""
+    """The job runs, and no other hook is called for it."""
     job = completed(slurm, network="decline")
 
-    assert calls("job_start", job.id) == ["decline"]
-    assert calls("step_init", job.id) == []
+    await_job_complete(slurm, calls, completed(slurm, network="later"))
+
+    assert [hook for hook in JOB_HOOKS if calls(hook, job.id)] == ["job_start"]
     assert "step: unset unset" in job.output()
 
 
@@ -92,7 +97,7 @@ def test_batch_step_gets_no_step_init(slurm, calls):
     """By default only the steps of srun do."""
     job = completed(slurm, f'echo "batch: ${{SWITCH_JOB-unset}}"; {SHOW_STEP}', network="values")
 
-    assert "batch: unset" in job.output()
+    assert job.output().splitlines() == ["batch: unset", f"step: {job.id} {job.id}"]
     assert len(calls("step_init", job.id)) == 1
 
 
@@ -108,30 +113,40 @@ def test_controller_does_not_ask_about_special_steps_for_each_job(slurm, calls):
     assert len(calls("setup_special_steps", 0, host="ctl")) == asked
 
 
-@pytest.mark.parametrize("network", ["print", "child"])
-def test_job_start_is_not_harmed(slurm, network):
-    """Neither by printing, nor by a child process that outlives switch_timeout."""
-    job = completed(slurm, network=network)
+def test_output_does_not_harm_job_start(slurm, controller_log):
+    """What it or its child writes is discarded, and what it prints is logged."""
+    job = completed(slurm, network="output")
 
-    assert f"step: {job.id} {network}" in job.output()
+    assert job.has_printed(f"step: {job.id} {job.id}")
+    assert f"printed for job {job.id}" in controller_log.text()
+    assert "by a child" not in controller_log.text()
+
+
+def test_child_that_runs_on_does_not_harm_job_start(slurm):
+    """The set-up does not wait for it, though it would outlast switch_timeout."""
+    job = completed(slurm, network="child")
+
+    assert job.has_printed(f"step: {job.id} {job.id}")
 
 
 def test_failing_preinit_fails_srun(slurm):
-    """A status of -1 is an interconnect error."""
+    """A negative status is an interconnect error."""
     job = slurm.submit(SHOW_STEP, network="preinit-fails", requeue=False)
 
     job.wait_for("FAILED")
 
-    assert "interconnect" in job.output().lower()
-    assert "step: " + str(job.id) not in job.output()
+    assert "Error configuring interconnect" in job.output()
+    assert not any(line.startswith("step: ") for line in job.output().splitlines())
 
 
-def test_lua_error_in_preinit_spares_srun(slurm, calls):
+def test_lua_error_in_preinit_spares_srun(slurm, calls, expect_lua_error):
     """An error that is raised, unlike one that is returned, lets the step run."""
+    expect_lua_error("a mistake in the site's script")
+
     job = completed(slurm, network="preinit-error")
 
     assert len(calls("step_preinit", job.id)) == 1
-    assert f"step: {job.id} preinit-error" in job.output()
+    assert job.has_printed(f"step: {job.id} {job.id}")
 
 
 def test_failing_postfini_drains_the_node(slurm):

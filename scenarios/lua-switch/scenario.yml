@@ -3,4 +3,4 @@ description: switch.lua sets up a job's network. It has never run against Slurm,
 plugins: [switch/lua]
 slurm_conf:
   SwitchType: switch/lua
-  SlurmctldParameters: [switch_timeout=5]
+  SlurmctldParameters: [switch_timeout=10]

@@ -1,7 +1,6 @@
 -- A job's --network chooses what the hooks do. Each call is noted as "JOB DETAIL" in
 -- /lab/switch-HOST-HOOK: a file each, since the hooks run as different users.
 local FOLDER = os.getenv("SWITCH_JOURNAL") or "/lab"
-local FAILURE = -1
 
 local function host_name()
   local file = assert(io.open("/proc/sys/kernel/hostname"))
@@ -33,22 +32,34 @@ local function spell(value)
   return "{" .. table.concat(fields, ",") .. "}"
 end
 
+-- The hooks on a node get nil where the plugin could not pass the jobinfo on.
+local function field(stepinfo, name)
+  return stepinfo and stepinfo[name] or "none"
+end
+
 function slurm_switch_job_start(job)
   note("job_start", job.job_id, job.network)
+  local jobinfo = {mode = job.network, token = string.format("%d", job.job_id)}
   if job.network == "decline" then
     return slurm.SUCCESS, nil
   elseif job.network == "empty" then
     return slurm.SUCCESS, {}
   elseif job.network == "values" then
-    return slurm.SUCCESS, {mode = "values", count = 42, on = true, inner = {off = false, 1.5}}
-  elseif job.network == "print" then
-    print("noise on standard output")
+    -- A table has either names or a sequence. Among names, Slurm turns a number's key into text.
+    jobinfo.count, jobinfo.on = 42, true
+    jobinfo.inner, jobinfo.list = {off = false}, {1.5, "two"}
+  elseif job.network == "output" then
+    -- The plugin replaces print, which then writes to the log.
+    print("printed for job " .. jobinfo.token)
+    io.write("by io.write\n")
     io.stdout:flush()
+    io.stderr:write("by io.stderr\n")
+    os.execute("echo by a child; echo by a child >&2")
   elseif job.network == "child" then
-    -- It keeps the hook's output open for longer than switch_timeout.
-    os.execute("sleep 20 &")
+    -- It would run for longer than switch_timeout.
+    os.execute("sleep 30 &")
   end
-  return slurm.SUCCESS, {mode = job.network}
+  return slurm.SUCCESS, jobinfo
 end
 
 function slurm_switch_job_complete(job, jobinfo)
@@ -58,23 +69,23 @@ end
 
 function slurm_switch_step_preinit(step, stepinfo)
   note("step_preinit", step.job_id)
-  if stepinfo.mode == "preinit-error" then
+  if field(stepinfo, "mode") == "preinit-error" then
     error("a mistake in the site's script")
   end
-  return stepinfo.mode == "preinit-fails" and FAILURE or slurm.SUCCESS
+  return field(stepinfo, "mode") == "preinit-fails" and slurm.ERROR or slurm.SUCCESS
 end
 
 function slurm_switch_step_init(step, stepinfo)
   note("step_init", step.job_id)
   return slurm.SUCCESS, {
     SWITCH_JOB = string.format("%d", step.job_id),
-    SWITCH_MODE = stepinfo.mode or "none",
+    SWITCH_TOKEN = field(stepinfo, "token"),
   }
 end
 
 function slurm_switch_step_postfini(step, stepinfo)
   note("step_postfini", step.job_id)
-  return stepinfo.mode == "postfini-fails" and FAILURE or slurm.SUCCESS
+  return field(stepinfo, "mode") == "postfini-fails" and slurm.ERROR or slurm.SUCCESS
 end
 
 function slurm_switch_setup_special_steps()

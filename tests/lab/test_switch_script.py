@@ -9,7 +9,7 @@ from driver import run
 from slurmlab.paths import ROOT
 
 PRELUDE = f"""
-slurm = {{SUCCESS = 0}}
+slurm = {{SUCCESS = 0, ERROR = -1}}
 local loaded = (function()
 {(ROOT / "scenarios/lua-switch/switch.lua").read_text()}
 end)()
@@ -19,16 +19,30 @@ local function info(network) return select(2, start(network)) end
 local step = {{job_id = 7}}
 local function journal(hook) return io.open("/tmp/switch-here-" .. hook):read("*a") end
 """
-VALUES = "{'count'=42,'inner'={'off'=false,1=1.5},'mode'='values','on'=true}"
+VALUES = (
+    "{'count'=42,'inner'={'off'=false},'list'={1=1.5,2='two'},'mode'='values','on'=true,"
+    "'token'='7'}"
+)
 CASES = {
     "declines": ("print(start('decline'))", "0 nil"),
     "empty": ("print(next(info('empty')))", "nil"),
-    "prints": ("print(info('print').mode)", "noise on standard output print"),
-    "child": ("os.execute = print print(info('child').mode)", "sleep 20 & child"),
+    "output": (
+        "print = function(text) io.write('logged: ', text, ' ') end "
+        "io.stderr = {write = function(_, text) io.write('stderr: ', text) io.flush() end} "
+        "local execute = os.execute "
+        "os.execute = function(command) execute('exec 2>&1; ' .. command) end start('output')",
+        "logged: printed for job 7 by io.write stderr: by io.stderr by a child by a child",
+    ),
+    "no-stepinfo": (
+        "print(slurm_switch_step_preinit(step), slurm_switch_step_postfini(step), "
+        "select(2, slurm_switch_step_init(step)).SWITCH_TOKEN)",
+        "0 0 none",
+    ),
+    "child": ("os.execute = print print(info('child').mode)", "sleep 30 & child"),
     "environment": (
         "local _, env = slurm_switch_step_init(step, info('values'))"
-        "print(env.SWITCH_JOB, env.SWITCH_MODE, journal('step_init'))",
-        "7 values 7 -",
+        "print(env.SWITCH_JOB, env.SWITCH_TOKEN, journal('step_init'))",
+        "7 7 7 -",
     ),
     "complete": (
         "slurm_switch_job_complete(step, info('values')) slurm_switch_job_complete(step, {})"
