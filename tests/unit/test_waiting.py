@@ -86,6 +86,14 @@ def test_a_command_may_choose_any_status(slurm):
     assert slurm.run("sh", "-c", "exit 127").status == 127
 
 
+def test_a_command_that_cannot_read_its_arguments_gives_no_answer(slurm):
+    done = slurm.run("sh", "-c", "echo sinfo: unrecognized option >&2; false")
+
+    assert (done.ok, done.output) == (False, "sinfo: unrecognized option")
+    with pytest.raises(InputError, match="can't read its arguments"):
+        assert "idle" not in done.stdout
+
+
 def test_a_result_is_not_a_truth(slurm):
     with pytest.raises(InputError, match=r"Use its \.ok"):
         assert slurm.run("false")

@@ -15,13 +15,29 @@ LAUNCHERS = ("salloc", "sbatch", "srun")
 NEVER_RAN = re.compile(r"(?m)^\S*sh: .*: (command )?not found$|invalid option -- ' '")
 # How a command says that it can't read its words. No rule of the cluster has then seen them.
 MISUSE = re.compile(
-    r'Try "\w+ --help"|: (unrecognized|invalid) option|error: (Invalid --[\w-]+ '
+    r'Try "\w+ --help"|: ([uU]nrecognized|invalid) option|error: (Invalid --[\w-]+ '
     r"(specification|argument)|Invalid numeric value|Invalid directive found"
     r"|.* is not a valid node count|Invalid field requested)"
     r"|invalid (keyword|entity):|too (few|many) arguments for|Unknown (option|condition):"
 )
 # A site's own rule may refuse in the same words, and then one of these follows.
 RULING = re.compile(r"Batch job submission failed|allocation failure|cli_filter")
+
+
+class Misread(Completed):
+    """A command that could not read its arguments. A check may expect that, but not an answer."""
+
+    @property
+    def output(self) -> str:
+        return self.stderr.strip()
+
+    def __getattribute__(self, name: str) -> object:
+        if name == "stdout":
+            raise InputError(f"{self.command} can't read its arguments: {self.output}")
+        return super().__getattribute__(name)
+
+    def __repr__(self) -> str:
+        return f"Misread({self.command!r}, status={self.status})"
 
 
 def require_ran(done: Completed, words: Sequence[object]) -> Completed:
@@ -31,11 +47,15 @@ def require_ran(done: Completed, words: Sequence[object]) -> Completed:
             f"could not run {done.command}: {done.stderr.strip()}\n"
             'Give a command that exists, with one argument for each word: "sinfo", "-h".'
         )
-    return done
+    return Misread(**vars(done)) if _is_misuse(done) else done
+
+
+def _is_misuse(done: Completed) -> bool:
+    return not done.ok and bool(MISUSE.search(done.stderr)) and not RULING.search(done.stderr)
 
 
 def require_legible(done: Completed, command: object) -> Completed:
-    if not done.ok and MISUSE.search(done.stderr) and not RULING.search(done.stderr):
+    if _is_misuse(done):
         raise InputError(f"{command} can't read its arguments: {done.stderr.strip()}")
     return done
 

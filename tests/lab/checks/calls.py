@@ -16,6 +16,7 @@ def test_slips_are_refused(slurm):
         ("one argument for each word", lambda: slurm.ask("sinfo -h -o %T")),
         ("one argument for each word", lambda: slurm.run("sinfo", "-h -o %T")),
         ("can't read its arguments", lambda: slurm.ask("sinfo", "--nosuch")),
+        ("can't read its arguments", lambda: slurm.run("squeue", "|", "grep", "alice").stdout),
         ("can't read its arguments", lambda: slurm.ask("scontrol", "shwo", "job")),
         ("can't read its arguments", lambda: slurm.dry_run(partiton="main")),
         ("neither true nor false", lambda: slurm.wait_until("x", lambda: slurm.run("false"))),
