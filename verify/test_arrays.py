@@ -3,15 +3,13 @@
 `wait_for_tasks` compares scontrol, squeue and sacct with what the tasks themselves recorded.
 """
 
-import re
-
 import pytest
 
 pytestmark = pytest.mark.scenario("array-states")
 
 
 def verdict(status):
-    return status.summary, "finished" if status.finished else "unfinished"
+    return status.summary.value, "finished" if status.finished else "unfinished"
 
 
 def squeue_rows(slurm, array):
@@ -81,7 +79,9 @@ def test_long_folded_row_is_read_whole(slurm, expected):
         assert "]" not in slurm.wait_until("sacct had a row", lambda: slurm.must(*sacct))
 
     assert array.poll().states == dict.fromkeys(tasks, "PENDING")
-    assert not squeue_rows(slurm, array)[0].endswith(",512]")
+    (row,) = squeue_rows(slurm, array)
+    assert row.startswith(f"{array.id}_[1-2,4,")
+    assert "512" not in row.partition("_")[2], "squeue did not cut the row"
     array.cancel()
     assert verdict(array.wait_for_poller()) == ("cancelled", "finished")
 
@@ -144,7 +144,8 @@ def test_one_task_is_cancelled_while_running(slurm, gate):
     gate.open()
     array.wait_for_tasks(COMPLETED=[0, 2], CANCELLED=[1])
     assert verdict(array.poll()) == ("cancelled", "finished")
-    assert re.search(r"CANCELLED by \d+", slurm.must("sacct", "-XP", f"--jobs={array.id}"))
+    cancellers = {it.job: it.cancelled_by for it in array.attempts() if it.state == "CANCELLED"}
+    assert cancellers == {f"{array.id}_1": int(slurm.must("id", "-u"))}
 
 
 def test_one_task_is_cancelled_while_folded(slurm, gate, expected):

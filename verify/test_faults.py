@@ -56,12 +56,14 @@ def test_node_that_was_cut_off_returns_to_service(slurm, hosts, gate, faults):
 
 
 @pytest.mark.scenario("fault-controller")
-def test_controller_restart_loses_no_job(slurm, gate, faults):
+def test_controller_restart_loses_no_job(slurm, gate, new_gate, faults):
     """Running jobs are not started again, queued ones keep their place, and ids go on."""
     whole_node = {"nodelist": "n1", "exclusive": True}
     running = slurm.submit(gate.wait, "running", **whole_node)
     running.wait_for_start()
-    queued = slurm.submit(label="queued", **whole_node)
+    queued_gate = new_gate()
+    queued = slurm.submit(queued_gate.wait, "queued", **whole_node)
+    behind = slurm.submit(label="behind", **whole_node)
     held = slurm.submit(label="held", hold=True)
 
     restart = faults.stop("slurmctld")
@@ -72,8 +74,11 @@ def test_controller_restart_loses_no_job(slurm, gate, faults):
     later = slurm.submit(label="later")
     assert later.id > held.id
     gate.open()
+    queued.wait_for_start()
+    assert behind.runs() == [], "the queue changed its order"
+    queued_gate.open()
     held.release()
-    for job in (running, queued, held, later):
+    for job in (running, queued, behind, held, later):
         job.wait_for("COMPLETED", restarts=0)
         assert len(job.runs()) == 1
 

@@ -1,5 +1,7 @@
 """Requeueing: after a script of the site fails, on request, and by exit code."""
 
+import re
+
 import pytest
 
 HELD_REASON = "launch_failed_requeued_held"
@@ -16,7 +18,11 @@ def test_pinned_job_retries_on_its_resumed_node(slurm, admin, prolog):
     assert requeued.priority != 0, "the requeued job is held"
     assert requeued.reason != HELD_REASON
     assert slurm.wait_for_node("n1", "DRAIN").reason == "Prolog error"
-    assert job.runs() == []
+    slurm.wait_until(
+        "the scheduler turned the job away for want of its node",
+        lambda: re.search("ReqNodeNotAvail|DRAINED", job.record().reason) or job.runs(),
+    )
+    assert job.runs() == [], "it ran on the drained node"
 
     admin.resume("n1")
     job.wait_for("COMPLETED", restarts=1)

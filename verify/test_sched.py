@@ -22,12 +22,12 @@ def test_backfill_starts_a_short_job_without_delaying_a_large_one(slurm, gate, n
     short_gate = new_gate()
     running, large = block_a_large_job(slurm, gate)
     long = slurm.submit(label="long", time=120, exclusive=True)
+    slurm.let_scheduler_pass()
+    assert long.record().state == "PENDING", "a job that would delay the large one started"
+
     short = slurm.submit(short_gate.wait, "short", time=5, exclusive=True)
 
     short.wait_for_start()
-    slurm.let_scheduler_pass()
-
-    assert long.record().state == "PENDING", "a job that would delay the large one started"
     planned = large.wait_until("get a planned start", lambda record: record.time("StartTime"))
     assert planned.time("StartTime") == running.record().time("EndTime")
     assert short.record().time("EndTime") <= planned.time("StartTime")
@@ -69,14 +69,18 @@ def test_dependency_waits_for_success(slurm, gate):
 
 
 @pytest.mark.scenario("sched-dependency")
-def test_dependency_on_a_failed_job_stays_queued(slurm):
-    """afternotok runs, and afterok waits for ever unless somebody cancels it."""
-    first = slurm.submit("false", "first")
+def test_dependency_on_a_failed_job_stays_queued(slurm, gate):
+    """afternotok runs after the failure, and afterok waits for ever unless somebody cancels it."""
+    first = slurm.submit(f"{gate.wait}; false", "first")
     on_success = slurm.submit(label="on-success", dependency=f"afterok:{first.id}")
     on_failure = slurm.submit(label="on-failure", dependency=f"afternotok:{first.id}")
+    first.wait_for_start()
+    slurm.let_scheduler_pass()
+    on_failure.wait_for("PENDING", reason="Dependency")
+
+    gate.open()
 
     on_failure.wait_for("COMPLETED")
-
     on_success.wait_for("PENDING", reason="DependencyNeverSatisfied")
     on_success.cancel()
     on_success.wait_for("CANCELLED")
@@ -85,14 +89,16 @@ def test_dependency_on_a_failed_job_stays_queued(slurm):
 
 @pytest.mark.scenario("sched-kill-invalid")
 def test_kill_invalid_depend_cancels_the_waiting_job(slurm, gate):
-    """With that parameter Slurm cancels it by itself."""
+    """With that parameter Slurm cancels it by itself, once the first has failed."""
     first = slurm.submit(f"{gate.wait}; false", "first")
     on_success = slurm.submit(label="on-success", dependency=f"afterok:{first.id}")
+    first.wait_for_start()
+    on_success.wait_for("PENDING", reason="Dependency")
 
     gate.open()
 
     on_success.wait_for("CANCELLED")
-    assert first.record().state == "FAILED"
+    first.wait_for("FAILED")
     assert on_success.runs() == []
 
 

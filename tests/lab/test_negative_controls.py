@@ -4,7 +4,9 @@ from dataclasses import dataclass, field
 
 import pytest
 from driver import BIN, run
+from flawed_pollers import FLAWS
 
+from slurmlab.paths import ROOT
 from slurmlab.scenarios import catalog
 
 
@@ -23,33 +25,55 @@ def edit(old, new, file="scenario.yml"):
     return ((file, old, new),)
 
 
-def script(key, body):
-    return {
-        "slurm_conf": {key: "broken.sh"},
-        "edits": edit("", f"#!/bin/sh\n{body}\n", "broken.sh"),
-    }
+def breaking(slurm_conf=(), submit="", modify="", bash="", edits=(), **scripts):
+    """A control's arguments: Lua for job_submit, bash to run before each job, and site scripts."""
+    settings, files = dict(slurm_conf), {}
+    if submit or modify:
+        settings["JobSubmitPlugins"] = "lua"
+        files["job_submit.lua"] = (
+            f"function slurm_job_submit(job) {submit} return slurm.SUCCESS end\n"
+            f"function slurm_job_modify(change) {modify} return slurm.SUCCESS end\n"
+        )
+    if bash:
+        load = "echo export BASH_ENV=/etc/slurm/before.bash"
+        scripts["TaskProlog"] = f"{load}\n{scripts.get('TaskProlog', '')}"
+        files["before.bash"] = bash
+    for key, body in scripts.items():
+        settings[key] = f"{key}.sh"
+        files[f"{key}.sh"] = f"#!/bin/sh\nPATH=/usr/local/bin:/usr/bin\n{body}\n"
+    new_files = tuple((name, "", text) for name, text in files.items())
+    return {"slurm_conf": settings, "edits": edits + new_files}
 
 
-def submit_filter(statement):
-    lua = (
-        f"function slurm_job_submit(job) {statement} return slurm.SUCCESS end\n"
-        "function slurm_job_modify() return slurm.SUCCESS end\n"
+def respell_array(old, new):
+    return f'if job.array_inx == "{old}" then job.array_inx = "{new}" end '
+
+
+ALWAYS_EXIT_0 = "exit() { builtin exit 0; }\n"
+ALWAYS_REQUEUE = "job.requeue = 1"
+# A job that ends while its gate is still shut was cancelled.
+REQUEUE_THE_CANCELLED = """
+cd "$SLURM_JOB_WORK_DIR" && grep -q gate- script && ! ls ../gate-* || exit 0
+[ "${SLURM_JOB_RESTART_COUNT:-0}" = 0 ] || exit 0
+scontrol requeue "${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}"
+"""
+# A change to one task gives it a record of its own.
+UNFOLD_TASK_2 = """
+[ "$SLURM_ARRAY_TASK_ID/$SLURM_ARRAY_TASK_MAX" = 0/3 ] || exit 0
+scontrol update "JobId=${SLURM_ARRAY_JOB_ID}_2" Comment=unfolded
+"""
+NO_ROWS = {"AccountingStorageEnforce": ["nojobs"]}
+
+
+def preempted_wrongly(scenario, check):
+    return Control(
+        scenario,
+        {f"{check}[at-once]": "did not", f"{check}[with-grace]": "== 5"},
+        edits=edit("GraceTime: 5", "GraceTime: 8")
+        + edit('Default: "YES"', 'Default: "YES", PreemptMode: REQUEUE'),
     )
-    turn_on = edit("description:", "slurm_conf: {JobSubmitPlugins: lua}\ndescription:")
-    return {"edits": turn_on + edit("", lua, "job_submit.lua")}
 
 
-FAIL_ARRAY_TASKS = script("TaskProlog", '[ -z "$SLURM_ARRAY_TASK_ID" ]')
-ARRAY_CHECKS = (
-    "test_first_task_done_while_others_run_and_wait",
-    "test_some_done_and_the_rest_in_one_folded_row",
-    "test_two_arrays_overlap",
-    "test_one_task_fails",
-    "test_one_task_is_requeued",
-    "test_one_task_is_cancelled_while_running",
-    "test_one_task_is_cancelled_while_folded",
-    "test_before_accounting_has_a_row",
-)
 CONTROLS = [
     Control(
         "requeue-prolog",
@@ -62,8 +86,8 @@ CONTROLS = [
     ),
     Control(
         "requeue-prolog",
-        {"test_prolog_failure_ends_a_job_that_may_not_requeue": "it ended COMPLETED"},
-        edits=edit("exec /usr/local/bin/lab-hook", "/usr/local/bin/lab-hook; true", "prolog.sh"),
+        {"test_prolog_failure_ends_a_job_that_may_not_requeue": "it already has Restarts=1"},
+        {"PrologFlags": ["ForceRequeueOnFail"]},
     ),
     Control(
         "requeue-prolog-held",
@@ -72,13 +96,15 @@ CONTROLS = [
     ),
     Control(
         "requeue-controller-prolog",
-        {"test_controller_prolog_failure_requeues_and_drains_nothing": "it ended COMPLETED"},
-        {"PrologSlurmctld": "/bin/true"},
+        {"test_controller_prolog_failure_requeues_and_drains_nothing": "['n1'] == []"},
+        **breaking(
+            PrologSlurmctld="lab-hook || ! scontrol update NodeName=n1 State=DRAIN Reason=blamed"
+        ),
     ),
     Control(
         "requeue-epilog",
         {"test_epilog_failure_drains_the_node_and_spares_the_job": "did not become DRAIN"},
-        **script("Epilog", "/usr/local/bin/lab-hook; true"),
+        **breaking(Epilog="lab-hook; true"),
     ),
     Control(
         "requeue-exit",
@@ -96,13 +122,8 @@ CONTROLS = [
     ),
     Control(
         "requeue-exit",
-        {"test_cancelled_job_stays_cancelled": "accounting storage is disabled"},
-        {"AccountingStorageType": None},
-    ),
-    Control(
-        "array-states",
-        {"test_throttle_lets_one_task_run_at_a_time": "has started"},
-        **submit_filter('if job.array_inx then job.array_inx = "0-2" end'),
+        {"test_cancelled_job_stays_cancelled": "it already has Restarts=1"},
+        **breaking(EpilogSlurmctld=REQUEUE_THE_CANCELLED),
     ),
     Control(
         "plain",
@@ -113,16 +134,16 @@ CONTROLS = [
     Control(
         "plain",
         {"test_step_spans_two_nodes": "it ended FAILED"},
-        **script("TaskProlog", '[ "$SLURM_PROCID" != 1 ]'),
+        **breaking(TaskProlog='[ "$SLURM_PROCID" != 1 ]'),
     ),
     Control(
         "plain",
         {
-            "test_text_output_names_the_job_and_its_end": "it is held",
-            "test_json_output[squeue]": "it is held",
-            "test_json_output[sacct]": "it is held",
+            "test_text_output_names_the_job_and_its_end": "'CD'",
+            "test_json_output[squeue]": "COMPLETED",
+            "test_json_output[sacct]": "COMPLETED",
         },
-        {"RequeueExitHold": 3},
+        **breaking(bash=ALWAYS_EXIT_0),
     ),
     Control(
         "preempt-cancel",
@@ -146,8 +167,8 @@ CONTROLS = [
     ),
     Control(
         "preempt-requeue",
-        {"test_victim_that_may_not_requeue_is_cancelled": "it is RUNNING"},
-        edits=edit("PriorityTier: 2", "PriorityTier: 1"),
+        {"test_victim_that_may_not_requeue_is_cancelled": "it already has Restarts=1"},
+        **breaking(submit=ALWAYS_REQUEUE),
     ),
     Control(
         "preempt-suspend",
@@ -169,37 +190,46 @@ CONTROLS = [
         {"test_grace_time_warns_and_then_kills": "EndTime is not GraceTime after PreemptTime"},
         edits=edit("GraceTime: 6", "GraceTime: 3"),
     ),
+    preempted_wrongly("preempt-prolog", "test_preempted_in_node_prolog"),
+    preempted_wrongly("preempt-controller-prolog", "test_preempted_in_controller_prolog"),
+    # Each fault here meets only the arrays of the checks that are about it.
     Control(
-        "preempt-prolog",
+        "array-states",
         {
-            f"test_preempted_in_node_prolog[{it}]": "PrologFlags lacks Alloc"
-            for it in ("at-once", "with-grace")
+            "test_throttle_lets_one_task_run_at_a_time": "task 1 has started",
+            "test_first_task_done_while_others_run_and_wait": "task 2 has started",
+            "test_some_done_and_the_rest_in_one_folded_row": "assert squeue_rows(slurm, array) ==",
+            "test_long_folded_row_is_read_whole": "scontrol says PENDING 1-2",
+            "test_two_arrays_overlap": "task 0 itself recorded no start",
+            "test_one_task_fails": "task 1 ended COMPLETED",
+            "test_one_task_is_requeued": "[0, 0] == [0, 1]",
+            "test_one_task_is_cancelled_while_folded": "task 2 ended CANCELLED",
         },
-        {"PrologFlags": None},
-    ),
-    Control(
-        "preempt-controller-prolog",
-        {
-            f"test_preempted_in_controller_prolog[{it}]": "did not get held in its PrologSlurmctld"
-            for it in ("at-once", "with-grace")
-        },
-        {"PrologSlurmctld": "/bin/true"},
-    ),
-    Control(
-        "array-states", dict.fromkeys(ARRAY_CHECKS, "ended FAILED"), **FAIL_ARRAY_TASKS, in_ci=True
+        **breaking(
+            submit=respell_array("0-2%1", "0-2")
+            + respell_array("0-7%2", "0-7%3")
+            + 'if (job.array_inx or ""):find(",512") then job.array_inx = "1-2" end',
+            bash=ALWAYS_EXIT_0,
+            TaskProlog="echo unset SLURM_RESTART_COUNT",
+            PrologSlurmctld=UNFOLD_TASK_2,
+            edits=edit("CPUs: 16", "CPUs: 4"),
+        ),
     ),
     Control(
         "array-states",
-        {"test_long_folded_row_is_read_whole": "Invalid job array specification"},
-        {"MaxArraySize": 512},
+        {"test_one_task_is_cancelled_while_running": "CANCELLED 1, RUNNING 0,2"},
+        **breaking(EpilogSlurmctld=REQUEUE_THE_CANCELLED),
     ),
+    Control("array-states", {"test_before_accounting_has_a_row": "sacct says nothing"}, NO_ROWS),
     Control(
         "array-preempt",
-        {"test_one_task_is_preempted[requeued]": "'cancelled'"},
+        {"test_one_task_is_preempted[requeued]": "'cancelled'> == 'completed'"},
         {"PreemptMode": "CANCEL"},
     ),
     Control(
-        "array-preempt", {"test_one_task_is_preempted[final]": "ended FAILED"}, **FAIL_ARRAY_TASKS
+        "array-preempt",
+        {"test_one_task_is_preempted[final]": "'completed'> == 'cancelled'"},
+        **breaking(submit=ALWAYS_REQUEUE),
     ),
     Control(
         "array-purged",
@@ -241,6 +271,11 @@ CONTROLS = [
         {"SchedulerType": "sched/builtin"},
     ),
     Control(
+        "sched-backfill",
+        {"test_backfill_starts_a_short_job_without_delaying_a_large_one": "would delay the large"},
+        {"SchedulerParameters": ["bf_min_age_reserve=3600"]},
+    ),
+    Control(
         "sched-builtin",
         {"test_builtin_scheduler_leaves_the_gap_empty": "the short job jumped the queue"},
         {"SchedulerType": "sched/backfill"},
@@ -253,8 +288,11 @@ CONTROLS = [
     ),
     Control(
         "sched-dependency",
-        {"test_dependency_waits_for_success": "it ended COMPLETED"},
-        **submit_filter('job.dependency = ""'),
+        {
+            "test_dependency_waits_for_success": "it ended COMPLETED",
+            "test_dependency_on_a_failed_job_stays_queued": "reason Dependency: it ended COMPLETED",
+        },
+        **breaking(submit='job.dependency = ""'),
     ),
     Control(
         "sched-kill-invalid",
@@ -277,14 +315,29 @@ CONTROLS = [
         edits=edit("Users: bob", 'Users: "alice,bob"'),
     ),
     Control(
+        "sched-reservation",
+        {"test_reservation_keeps_its_node_for_its_user": "an outsider got the reserved node"},
+        edits=edit("Nodes: n2", "Nodes: n2, CoreCnt: 1"),
+    ),
+    Control(
         "sched-time-limit",
         {"test_time_limit_warns_and_then_ends_the_job": "did not reach TIMEOUT"},
         {"OverTimeLimit": "UNLIMITED"},
     ),
     Control(
+        "sched-time-limit",
+        {"test_time_limit_warns_and_then_ends_the_job": "its output begins: late"},
+        **breaking(bash="echo late; trap() { builtin trap '' USR1; }"),
+    ),
+    Control(
         "sched-gpu",
         {"test_jobs_get_different_gpus_and_a_third_waits": "it has started"},
         edits=edit("gpus: 2", "gpus: 3"),
+    ),
+    Control(
+        "sched-gpu",
+        {"test_jobs_get_different_gpus_and_a_third_waits": "'gpu 0\\n' != 'gpu 1\\n'"},
+        **breaking(bash="CUDA_VISIBLE_DEVICES=0"),
     ),
     Control(
         "fault-node",
@@ -302,13 +355,18 @@ CONTROLS = [
     Control(
         "fault-controller",
         {"test_controller_restart_loses_no_job": "the controller does not know"},
-        **script("SlurmctldPrimaryOffProg", "rm -f /var/lib/slurm/slurmctld/job_state*"),
+        **breaking(SlurmctldPrimaryOffProg="rm -f /var/lib/slurm/slurmctld/job_state*"),
         in_ci=True,
     ),
     Control(
+        "fault-controller",
+        {"test_controller_restart_loses_no_job": "the queue changed its order"},
+        **breaking(submit='if job.name == "behind" then job.priority = 4294967000 end'),
+    ),
+    Control(
         "fault-accounting",
-        {"test_accounting_catches_up_after_an_outage": "accounting storage is disabled"},
-        {"AccountingStorageType": None},
+        {"test_accounting_catches_up_after_an_outage": "accounting did not record the end"},
+        NO_ROWS,
     ),
 ]
 
@@ -337,6 +395,28 @@ def test_control(lab, control):
         assert message in failed[name]
 
 
+@pytest.mark.parametrize(
+    ("chosen", "count"),
+    [
+        ("not (never-succeeds or preempted or forgotten)", 10),
+        pytest.param("never-succeeds or preempted or forgotten", 7, marks=pytest.mark.slow),
+    ],
+    ids=["main", "others"],
+)
+def test_array_checks_catch_a_flawed_poller(lab, chosen, count):
+    options = ["-p", "flawed_pollers", "-o", f"pythonpath={ROOT / 'tests/lab'}"]
+    options += ["-k", f"({chosen}) and not test_throttle"]
+
+    lab.refused("lab", checks=ROOT / "verify/test_arrays.py", pytest_args=options)
+
+    failed = lab.checks("failed")
+    assert len(failed) == len(lab.result()["checks"]) == count, lab.checks("inconclusive")
+    for name, reason in failed.items():
+        check, _, case = name.partition("[")
+        (message,) = (it for flaw, (_, it) in FLAWS[check].items() if flaw in case)
+        assert message in reason, name
+
+
 def test_the_plain_job_check_has_a_control_too(lab):
     files = {
         "scenario.yml": "slurm_conf: {TaskProlog: p.sh}",
@@ -350,7 +430,9 @@ def test_the_plain_job_check_has_a_control_too(lab):
 
 def test_every_check_that_can_run_has_a_control():
     listing = run(BIN / "pytest", "verify", "--collect-only", "-q", check=True).stdout.splitlines()
-    checks = {line.partition("::")[2] for line in listing if "::" in line and "switch" not in line}
+    ids = (line.split("::") for line in listing if "::" in line)
+    # No Slurm that can be installed has switch/lua.
+    checks = {name for file, name in ids if file != "verify/test_lua_switch.py"}
     # The plain job's is above, and these are in test_running_lab.py.
     elsewhere = ("test_plain_job", "test_file_has", "test_munge", "test_daemons_run")
     controlled = {name for control in CONTROLS for name in control.failures}
