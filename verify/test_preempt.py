@@ -1,10 +1,15 @@
 """Preemption of a job whose script is running."""
 
+import re
+
 import pytest
 
+from slurmlab.checking.places import Contest
 from slurmlab.errors import LabError
 
 WHOLE_NODE = {"nodelist": "n1", "exclusive": True}
+# A job that waits for one of these reasons has not tried to get the node.
+HELD_BACK = re.compile(r"Limit|QOS|Assoc|Max|Held|BeginTime|Dependency|Partition[A-Z]")
 
 
 def start_victim(slurm, script, **options):
@@ -18,6 +23,16 @@ def submit_preemptor(slurm, script="true", **options):
     return slurm.submit(script, "preemptor", **WHOLE_NODE | {"partition": "high"} | options)
 
 
+def require_contest(contest, victim, preemptor):
+    """A site's own rules may move either job, and the contest is then another one."""
+    is_by_qos = contest.victim.get("qos") != contest.preemptor.get("qos")
+    for job, options in ((victim, contest.victim), (preemptor, contest.preemptor)):
+        for key in ("Partition", "QOS") if is_by_qos else ("Partition",):
+            asked, found = options.get(key.lower()), job.record().fields[key]
+            if asked and found.lower() != str(asked).lower():
+                pytest.skip(f"the site's rules gave job {job.id} the {key} {found}, not {asked}")
+
+
 @pytest.mark.scenario("preempt-cancel")
 @pytest.mark.portable("contests", needs=("accounting",), mode="CANCEL", jobs=2, starts=2)
 def test_higher_tier_cancels_lower(slurm, gate, contest):
@@ -25,6 +40,7 @@ def test_higher_tier_cancels_lower(slurm, gate, contest):
     victim = start_victim(slurm, gate.wait, requeue=True, **contest.victim)
 
     preemptor = submit_preemptor(slurm, **contest.preemptor)
+    require_contest(contest, victim, preemptor)
 
     victim.wait_for("PREEMPTED", restarts=0)
     preemptor.wait_for("COMPLETED")
@@ -40,24 +56,35 @@ def test_higher_tier_cancels_lower(slurm, gate, contest):
 )
 def test_job_is_not_preempted(slurm, gate, partition, rival_partition):
     """An equal tier preempts nothing, and nothing preempts a partition with PreemptMode=OFF."""
-    assert_not_preempted(slurm, gate, {"partition": partition}, {"partition": rival_partition})
+    contest = Contest("n1", {"partition": partition}, {"partition": rival_partition})
+
+    assert_not_preempted(slurm, gate, contest)
 
 
 @pytest.mark.portable("contests", mode="OFF", on=("twin",))
 def test_partition_is_not_preempted(slurm, gate, contest):
-    """Where tiers or modes do not allow it, the second job waits for the first."""
-    assert_not_preempted(slurm, gate, contest.victim, contest.preemptor)
+    """Where tiers, QOS or modes do not allow it, the second job waits for the first."""
+    assert_not_preempted(slurm, gate, contest)
 
 
-def assert_not_preempted(slurm, gate, options, rival_options):
-    victim = start_victim(slurm, gate.wait, **options)
-    rival = submit_preemptor(slurm, **rival_options)
-
+def assert_still_waits(slurm, victim, rival):
     slurm.let_scheduler_pass()
 
-    record = victim.record()
-    assert (record.state, record.restarts) == ("RUNNING", 0), "it was preempted"
-    assert rival.record().state == "PENDING"
+    record, waiting = victim.record(), rival.record()
+    # During a GraceTime, only its PreemptTime shows that a job was chosen.
+    untouched = (record.state, record.restarts, record.time("PreemptTime"))
+    assert untouched == ("RUNNING", 0, None), "it was preempted"
+    assert waiting.state == "PENDING"
+    if HELD_BACK.search(waiting.reason):
+        raise LabError(f"the second job never tried for the node. It waits for {waiting.reason}")
+
+
+def assert_not_preempted(slurm, gate, contest):
+    victim = start_victim(slurm, gate.wait, **contest.victim)
+    rival = submit_preemptor(slurm, **contest.preemptor)
+    require_contest(contest, victim, rival)
+
+    assert_still_waits(slurm, victim, rival)
     gate.open()
     victim.wait_for("COMPLETED", restarts=0)
     rival.wait_for("COMPLETED")
@@ -71,6 +98,7 @@ def test_requeued_victim_finishes_afterwards(slurm, gate, new_gate, contest):
     victim = start_victim(slurm, gate.wait, requeue=True, **contest.victim)
 
     preemptor = submit_preemptor(slurm, preemptor_gate.wait, **contest.preemptor)
+    require_contest(contest, victim, preemptor)
 
     victim.wait_for("PENDING", restarts=1)
     preemptor.wait_for_start()
@@ -125,6 +153,7 @@ def test_suspended_victim_resumes(slurm, hosts, gate, new_gate, contest):
     process_state = f"ps -o stat= -p {victim.output().split()[1]}"
 
     preemptor = submit_preemptor(slurm, preemptor_gate.wait, **every_core, **contest.preemptor)
+    require_contest(contest, victim, preemptor)
 
     victim.wait_for("SUSPENDED", restarts=0)
     preemptor.wait_for_start()
@@ -141,13 +170,16 @@ def test_suspended_victim_resumes(slurm, hosts, gate, new_gate, contest):
 
 @pytest.mark.scenario("preempt-qos")
 def test_qos_preempts_the_qos_it_names(slurm, gate):
-    """A job of the QOS urgent ends one of the QOS normal, in the same partition."""
+    """A job of the QOS urgent ends one of the QOS normal, in the same partition. A peer can't."""
     victim = start_victim(slurm, gate.wait)
+    peer = submit_preemptor(slurm, partition=None)
+    assert_still_waits(slurm, victim, peer)
 
     preemptor = submit_preemptor(slurm, partition=None, qos="urgent")
 
     victim.wait_for("PREEMPTED", restarts=0)
     preemptor.wait_for("COMPLETED")
+    peer.wait_for("COMPLETED")
     assert [attempt.state for attempt in victim.attempts()] == ["PREEMPTED"]
 
 

@@ -2,6 +2,7 @@
 
 import shutil
 import socket
+import time
 import tracemalloc
 
 import pytest
@@ -48,7 +49,7 @@ def test_any_value_survives_a_line(settings, between):
     assert {it.key: it.value for it in settings_in(line, "")} == settings
 
 
-@given(st.text(max_size=60))
+@given(st.text(max_size=60) | st.text('ab1=," []{}-\\#\n', max_size=30))
 def test_any_text_is_read_or_refused(text):
     try:
         for _, line in logical_lines(text):
@@ -119,6 +120,14 @@ def test_ranges():
         ("JobCompPass=two hunter2", "line 1: expected Key=value after JobCompPass"),
         ("KillWait=1 WaitTime=2", "line 1: Slurm takes nothing after KillWait"),
         ("", "needs a NodeName"),
+        ("KillWait=", "line 1: KillWait has no value, which Slurm refuses"),
+        ("Include conf.d/*.conf", "line 1: Slurm refuses * in an Include"),
+        ("NodeName=a1\nPartitionName=p Nodes=switch{s1}", "switch{s1} needs topology.conf"),
+        (
+            "Configuration data as of 2026-01-02T03:04:05\nAccountingStoragePass = hunter 2",
+            "the output of `scontrol show config`",
+        ),
+        ("AuthType = auth/munge\nBOOT_TIME      = 2026-01-02", "output of `scontrol show config`"),
     ],
 )
 def test_a_mistake_is_named_with_its_line(tmp_path, text, message):
@@ -242,3 +251,104 @@ def test_a_stub_that_would_race_with_a_requeue_is_left_out(tmp_path, release, pr
 
     assert [it.how for it in twin.record.changes if it.what == "EpilogSlurmctld"] == [how]
     assert ("EpilogSlurmctld" in twin.description()["slurm_conf"]) == (how != "dropped")
+
+
+def test_a_long_list_of_names_takes_time_in_proportion(tmp_path):
+    def seconds(count):
+        names = ",".join(f"node{it}" for it in range(count))
+        (tmp_path / "slurm.conf").write_text(f"NodeName={names}\nPartitionName=p Nodes={names}\n")
+        began = time.process_time()
+        draft_of(tmp_path)
+        return time.process_time() - began
+
+    few, many = (min(seconds(count) for _ in range(3)) for count in (2_000, 20_000))
+
+    assert many < 25 * few
+
+
+@given(st.from_regex(r'[a-z",=]{0,6}[a-z,]"[a-z",=]{0,6}[a-z]', fullmatch=True))
+def test_quotes_inside_a_value_belong_to_it(value):
+    assert [it.value for it in settings_in(f"A={value} B+=2", "")] == [value, "2"]
+
+
+def test_a_quoted_list_keeps_its_options_and_is_tried_as_written(tmp_path):
+    draft = draft_of(tmp_path, f'{LEAST}SchedulerParameters="bf_interval=20","bf_continue"')
+
+    assert draft.description()["slurm_conf"]["SchedulerParameters"] == "bf_interval=20,bf_continue"
+    assert draft.replaced.settings["schedulerparameters"].value == '"bf_interval=20","bf_continue"'
+
+
+@pytest.mark.parametrize(
+    ("nodes", "members"),
+    [
+        ("feature{big}", "a1,a2"),
+        ("feature{big},c", "a1,a2,c"),
+        ("feature{none}", ""),
+        ("switch{top}", "a1,a2,b"),
+        ("switch{s[1-2]}", "a1,a2,b"),
+        ("switchwith{a2}", "a2,b"),
+    ],
+)
+def test_a_function_in_a_list_of_nodes_is_worked_out(tmp_path, nodes, members):
+    (tmp_path / "topology.conf").write_text(
+        "SwitchName=s1 Nodes=a1\nSwitchName=s2 Nodes=a2,b\nSwitchName=top Switches=s[1-2]\n"
+    )
+    text = (
+        "PowerAction=up Location=slurmctld Program=/opt/hunter2\n"
+        "NodeName=a[1-2] Features=x,big\nNodeName=b,c Features=bigger\n"
+        f"PartitionName=all Nodes=ALL\nPartitionName=p Nodes={nodes}\n"
+    )
+
+    description = draft_of(tmp_path, text).description()
+
+    assert description["partitions"]["p"].get("Nodes", "") == members
+    assert "hunter2" not in repr(description)
+
+
+def test_a_licences_server_is_numbered_wherever_it_stands(tmp_path):
+    server = "@hunter2.example.org"
+    (tmp_path / "qos").write_text(f"Name|GrpTRES\nnormal|license/cad{server}=2\n")
+    (tmp_path / "hosts.yml").write_text(
+        f"site_targets: [{{name: t, partition: p, options: {{licenses: cad{server}}}}}]\n"
+    )
+    text = (
+        f"Licenses=cad{server}:10,fem@192.0.2.7,own:2\n"
+        f"AccountingStorageTRES=license/cad{server.upper()}\n"
+        f'{LEAST}PartitionName=q Nodes=a1 TRESBillingWeights="License/cad{server}=2"\n'
+    )
+
+    draft = draft_of(tmp_path, text, qos=tmp_path / "qos", inventory=tmp_path / "hosts.yml")
+
+    assert "hunter2" not in repr(draft).lower()
+    description = draft.description()
+    assert description["slurm_conf"]["Licenses"] == "cad@server1:10,fem@server2,own:2"
+    assert description["qos"]["normal"] == {"GrpTRES": "license/cad@server1=2"}
+    assert "--licenses=cad@server1" in description["ready_job"]
+
+
+@pytest.mark.parametrize(
+    ("line", "shown"),
+    [
+        ("TaskPluginParam=Sched", "Sched"),
+        ("AuthType=auth/mnuge", "auth/mnuge"),
+        ("PrologFlags=Contain,NoHold", "Contain,NoHold"),
+        ("CommunicationParameters=block_null_hash,relay=hunter2.example.org", "block_null_hash"),
+        ("JobCompType=/opt/hunter2", None),
+        ("JobCompParams=hunter2", None),
+        ("SlurmUser=hunter2", None),
+    ],
+)
+def test_only_what_is_not_private_is_tried_as_written(tmp_path, line, shown):
+    tried = draft_of(tmp_path, LEAST + line).replaced.settings
+
+    assert [it.value for it in tried.values()] == ([shown] if shown else [])
+
+
+@pytest.mark.parametrize("plugin", ["linux", "cgroup"])
+def test_usage_is_gathered_and_limits_memory(tmp_path, plugin):
+    lines = f"JobAcctGatherType=jobacct_gather/{plugin}\nJobAcctGatherParams=OverMemoryKill,UsePss"
+
+    kept = draft_of(tmp_path, LEAST + lines).description()["slurm_conf"]
+
+    assert kept["JobAcctGatherType"] == "jobacct_gather/linux"
+    assert kept["JobAcctGatherParams"] == "OverMemoryKill"

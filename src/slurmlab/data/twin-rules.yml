@@ -64,7 +64,7 @@ partitions:
 
 # Options within a list, as KEY:OPTION.
 options:
-  - keys: PrologFlags:(Contain|X11|RunInJob)|SlurmctldParameters:enable_stepmgr|MpiDefault:(mpi/)?(pmix|cray).*
+  - keys: PrologFlags:(Contain|X11|RunInJob)|SlurmctldParameters:enable_stepmgr|MpiDefault:(pmix|cray).*
     how: dropped
     reason: a container has no cgroups, and the image has no such library
   - keys: SlurmctldParameters:(cloud_.*|idle_on_node_suspend|power_save.*|enable_configless)

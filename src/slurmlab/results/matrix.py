@@ -19,12 +19,14 @@ class News:
     version: str
     since: str
     findings: list[dict[str, str]]
+    # Sentences about options that have lost their effect.
+    notes: list[str]
     # The ids of the checks that fail only now.
     failed: list[str]
 
     def lines(self) -> list[str]:
         found = finding_lines({"findings": self.findings})
-        found += [f"{it} now fails" for it in self.failed]
+        found += [*self.notes, *(f"{it} now fails." for it in self.failed)]
         heading = f"New in {self.version}, since {self.since}:"
         indented = [f"  {line}" for it in found for line in it.splitlines()]
         return [heading, *indented] if found else [f"{heading} nothing."]
@@ -71,6 +73,7 @@ class Matrix:
                 for it in new.twin["findings"]
                 if (it["where"], it["what"], it["how"]) not in known
             ],
+            [it for it in new.notes if _gist(it) not in map(_gist, old.notes)],
             [it.id for it in new.checks if it.outcome == "failed" and it.id not in failed_before],
         )
 
@@ -109,6 +112,11 @@ class Matrix:
             lines.append(f"Not rehearsed: {'; '.join(self.twin['not_rehearsed'])}.")
         lines.append(f"{len(self.comparison.differences)} behaviours differ.")
         return "\n".join([*lines, f"Verdict: {self.verdict}"])
+
+
+def _gist(note: str) -> str:
+    """A note names its run's twin and release, which differ in every run."""
+    return re.sub(r"^Scenario \S+|on Slurm [0-9.]+", "", note)
 
 
 def _does_not_apply(result: Result) -> bool:

@@ -39,7 +39,7 @@ class Pair:
 
 def contests(partitions: Partitions, mode: str) -> list[Place]:
     """Returns one pair of each kind whose victim should meet the fate `mode`."""
-    conf = merge([partitions.twin.scenario.slurm_conf])
+    conf = merge([partitions.twin.scenario.slurm_conf, partitions.twin.overlay])
     if gap := partitions.twin.record.gaps.get("preemption"):
         return [Place("any", partitions.folder, skip=gap)] if mode == "OFF" else []
     preempt_type = meaning("PreemptType", conf.get("PreemptType", ""))
@@ -81,8 +81,16 @@ def _pairs_by_qos(partitions: Partitions, conf: dict[str, str]) -> Iterator[Pair
         fate = mode if is_named else "OFF"
         kind = (mode, grace) if is_named else ("only the other way", rival in prey[victim])
         shared = [(it, it) for it in homes[victim] if it in homes[rival]]
-        apart = itertools.product(*(homes[it][:PARTITIONS_PER_QOS] for it in (victim, rival)))
-        for low, high in (*shared[:PARTITIONS_PER_QOS], *apart):
+        apart = list(itertools.product(*(homes[it][:PARTITIONS_PER_QOS] for it in (victim, rival))))
+        # Under GANG, a job is suspended while one of a higher tier has its cores.
+        upward = [it for it in apart if _tier(partitions, it[0]) < _tier(partitions, it[1])]
+        if fate == "SUSPEND":
+            # In one partition the two jobs take turns, which takes longer to see.
+            both = [*upward, *shared[:PARTITIONS_PER_QOS]]
+        else:
+            level = [it for it in apart if _tier(partitions, it[0]) == _tier(partitions, it[1])]
+            both = [*shared[:PARTITIONS_PER_QOS], *upward, *level]
+        for low, high in both:
             yield Pair(Entrant(low, victim), Entrant(high, rival), fate, grace, kind)
 
 
@@ -136,20 +144,24 @@ def _why_no_answer(
 ) -> str:
     """Says why the victim's fate can't be foretold, or would take too long, or nothing."""
     both = [partitions.settings[it.partition] for it in (pair.victim, pair.rival)]
+    sharing = (it.get("OverSubscribe") or it.get("Shared", "") for it in both)
+    forced = [it for it in map(str.upper, sharing) if it.startswith("FORCE")]
+    in_force = jobs.qos_in_force(both[0], victim, partitions.all_qos).values()
+    exempt = max(clock_seconds(value_of(it, "PreemptExemptTime")) or 0 for it in (*in_force, conf))
     if pair.fate == "OFF":
-        sharing = (it.get("OverSubscribe") or it.get("Shared", "") for it in both)
-        is_forced = any(it.upper().startswith("FORCE") for it in sharing)
-        return "OverSubscribe=FORCE lets both jobs run" if is_forced else ""
+        if exempt:
+            return "PreemptExemptTime would protect the first job in any case"
+        return "OverSubscribe=FORCE lets both jobs run" if forced else ""
     parameters = conf.get("PreemptParameters", "").lower()
     rival_mode = value_of(partitions.all_qos.get(pair.rival.qos, {}), "PreemptMode")
     modes = names(f"{conf.get('PreemptMode', '')},{rival_mode}")
     if "priority" in modes or "min_exempt_priority" in parameters:
         return "preemption here depends on the jobs' priorities, which are not the site's"
-    if pair.fate == "SUSPEND" and "suspend_grace_time" not in parameters:
-        return ""
-    in_force = jobs.qos_in_force(both[0], victim, partitions.all_qos).values()
-    exempt = [value_of(it, "PreemptExemptTime") for it in (*in_force, conf)]
-    delay = pair.grace + max(clock_seconds(it) or 0 for it in exempt)
-    if delay > LONGEST_DELAY:
-        return f"GraceTime and PreemptExemptTime would keep the check waiting for {delay} s"
-    return ""
+    delay, cause = pair.grace + exempt, "GraceTime and PreemptExemptTime"
+    if pair.fate == "SUSPEND" and pair.victim.partition == pair.rival.partition:
+        if set(forced) - {"FORCE:1"}:
+            return "OverSubscribe=FORCE makes the two jobs take turns, with or without preemption"
+        delay, cause = 2 * int(conf.get("SchedulerTimeSlice", 30)), "SchedulerTimeSlice"
+    elif pair.fate == "SUSPEND" and "suspend_grace_time" not in parameters:
+        delay = 0
+    return f"{cause} would keep the check waiting for {delay} s" if delay > LONGEST_DELAY else ""

@@ -14,17 +14,23 @@ from slurmlab.images.build import slurm_version
 from slurmlab.inputs.textfiles import read_text
 from slurmlab.inputs.variables import Variables
 from slurmlab.releases import Release
-from slurmlab.scenarios.plan import LUA_KEYS
 from slurmlab.scenarios.scenario import DESCRIPTION_FILE
+from slurmlab.scenarios.scripts import LUA_KEYS
+from slurmlab.slurm.values import meaning
+from slurmlab.twins.conffile import read_site_text
 from slurmlab.twins.draft import Draft, make_draft, without_unsafe_stubs
 from slurmlab.twins.record import RECORD_FILE, Record
 from slurmlab.twins.rehearsal import rehearse
 from slurmlab.twins.replaced import try_replaced
 from slurmlab.twins.sandbox import Sandbox
+from slurmlab.twins.siteconf import value_in
 
 IGNORED = b"\n/twin-*/\n/.twin-*/\n"
 # How Lua says that a script reaches for a module or a file that is not there.
-NEEDS_THE_SITE = re.compile(r"module '.*' not found|cannot open|No such file")
+NOT_THERE = re.compile(r"module '.*' not found|cannot open|No such file")
+# A script that reads a file or a variable of the site's may also stumble over the nil that it gets.
+MET_NIL = re.compile(r"a nil value|got nil")
+READS_OUTSIDE = re.compile(r"\b(io\.(open|popen)|os\.getenv|loadfile)\b")
 
 
 def make_twin(variables: Variables, image: str, is_checked: bool) -> tuple[Record, bool]:
@@ -48,14 +54,20 @@ def make_twin(variables: Variables, image: str, is_checked: bool) -> tuple[Recor
     return record, True
 
 
+def _names_lua(plugins: str) -> bool:
+    return "lua" in meaning("Plugins", plugins)
+
+
 def _require_lua(record: Record, site: Path, is_checked: bool) -> None:
     for script, key in LUA_KEYS.items():
         for it in record.findings:
-            if it.how != "refuses" or not re.fullmatch(rf"(?i){key}=(.*[,/])?lua(,.*)?", it.what):
+            found_key, _, plugins = it.what.partition("=")
+            if (it.how, found_key) != ("refuses", key) or not _names_lua(plugins):
                 continue
-            if NEEDS_THE_SITE.search(it.words):
+            reads_outside = READS_OUTSIDE.search(read_site_text(site / script))
+            if NOT_THERE.search(it.words) or (reads_outside and MET_NIL.search(it.words)):
                 raise InputError(
-                    f"{site / script} loads a file that only the site has. Copy that code into "
+                    f"{site / script} needs a file that only the site has. Copy what it needs into "
                     f"it, or move it away for a twin without its rules. Slurm says:\n{it.words}"
                 )
             if not is_checked:
@@ -102,7 +114,7 @@ def _write(folder: Path, draft: Draft) -> None:
         json.loads(json.dumps(description)), sort_keys=False, default_flow_style=False, width=1000
     )
     for name, content in (draft.files | {DESCRIPTION_FILE: f"---\n{text}".encode()}).items():
-        if name not in LUA_KEYS or LUA_KEYS[name] in description["slurm_conf"]:
+        if name not in LUA_KEYS or _names_lua(value_in(draft.settings, LUA_KEYS[name])):
             (scratch / name).parent.mkdir(exist_ok=True)
             (scratch / name).write_bytes(content)
     draft.record.written = _digest(scratch, draft.record.to_json())

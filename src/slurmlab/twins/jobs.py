@@ -30,7 +30,7 @@ def read_inventory(path: Path) -> dict[str, Any]:
         for key, inner in value.items() if isinstance(value, dict) else ():
             yield from [(key, inner)] if key in ("site_targets", "site_policies") else found(inner)
 
-    inventory = dict(found(textyaml.load(path)))
+    inventory = dict(found(textyaml.load(path, decrypt=True)))
     try:
         targets = read_targets(inventory.get("site_targets"))
         read_policies(inventory.get("site_policies"), targets)

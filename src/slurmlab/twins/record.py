@@ -9,6 +9,7 @@ from typing import Any, Literal
 from slurmlab.errors import InputError
 from slurmlab.inputs.textfiles import read_text
 from slurmlab.scenarios.scenario import Scenario, read_scenario
+from slurmlab.scenarios.settings import Layer
 
 RECORD_FILE = "twin.json"
 FORMAT = 1
@@ -16,7 +17,7 @@ NOT_REHEARSED = (
     "converting the accounting database and the saved state",
     "daemons and commands of different versions at once",
     "what cgroups, and all else that the list of changes drops or replaces, do to jobs",
-    "values that Slurm ignores without a word",
+    "whether the value of an option, such as bf_window=60, suits the site",
 )
 
 
@@ -44,7 +45,7 @@ def created_empty(kind: Literal["account", "QOS"], name: object) -> tuple[str, s
 class Finding:
     what: str
     where: str
-    # refuses, or warns of.
+    # refuses, warns of, or ignores.
     how: str
     words: str
 
@@ -105,6 +106,8 @@ class Record:
 class Twin:
     scenario: Scenario
     record: Record
+    # lab_slurm_conf, which changes what the checks should expect.
+    overlay: Layer = field(default_factory=dict)
 
     def for_a_result(self) -> dict[str, Any]:
         record = asdict(self.record)
@@ -131,7 +134,9 @@ def partition_topic(name: str) -> str:
     return f"partition {name}"
 
 
-def twins_among(folders: Iterable[Path]) -> list[Twin]:
+def twins_among(folders: Iterable[Path], overlay: Layer | None = None) -> list[Twin]:
     return [
-        Twin(read_scenario(it), Record.load(it)) for it in folders if (it / RECORD_FILE).exists()
+        Twin(read_scenario(it), Record.load(it), overlay or {})
+        for it in folders
+        if (it / RECORD_FILE).exists()
     ]

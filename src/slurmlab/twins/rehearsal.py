@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from slurmlab.errors import InputError
 from slurmlab.lab.switch import IGNORED_SETTING
-from slurmlab.scenarios.plan import LUA_KEYS
+from slurmlab.scenarios.scripts import LUA_KEYS
 from slurmlab.scenarios.settings import options_of
 from slurmlab.twins.conffile import Setting
 from slurmlab.twins.draft import Draft, without
@@ -67,11 +67,11 @@ def _next_culprit(draft: Draft, ask: Ask) -> tuple[Suspect, str] | None:
 
     def is_cause(suspect: Suspect, complaint: str) -> bool:
         after = ask(_without(draft, [suspect]))
-        # Taking it out may break what came before the complaint.
-        is_new_trouble = not after.works and set(after.complaints).isdisjoint(answer.complaints)
-        return complaint not in after.complaints and not (answer.works and is_new_trouble)
+        # Taking it out may break another setting, which must not be blamed for that.
+        return complaint not in after.complaints and (after.works or not answer.works)
 
-    for complaint in answer.complaints:
+    # What stops Slurm is said last, and is traced before anything that it only warns of.
+    for complaint in answer.complaints if answer.works else reversed(answer.complaints):
         for suspect in _mentioned(draft, complaint):
             if is_cause(suspect, complaint):
                 return suspect, complaint
@@ -118,5 +118,5 @@ def _note_loss(draft: Draft, culprit: Suspect, verb: str) -> None:
     topics += ["submission"] * (setting.key in LUA_KEYS.values())
     topics += ["preemption"] * setting.key.startswith("Preempt")
     if topics:
-        sentence = f"This Slurm {verb} {culprit}, so the twin runs without it."
-        record.lacks(f"{sentence} Mend it at {setting.where}.", *topics)
+        what = f"{culprit} ({setting.where})"
+        record.lacks(f"This Slurm {verb} {what}, so the twin runs without it.", *topics)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from slurmlab.releases import Release
+from slurmlab.scenarios.options import flaw_of_option, known_options
 from slurmlab.scenarios.settings import options_of
 from slurmlab.twins.conffile import Setting
 from slurmlab.twins.draft import Draft
@@ -24,6 +25,7 @@ def try_replaced(draft: Draft, sandbox: Sandbox, release: Release) -> list[Findi
         if setting.key in rules()["plugin_types"] and setting.where not in refused:
             findings += _missing_plugins(draft, setting, sandbox, release)
     findings += [*_left_out_keys(draft, sandbox), *_by_feature(draft, sandbox)]
+    findings += (it for it in _ignored_options(draft, release) if it.where not in refused)
     seen = {(it.where, it.what.partition("=")[0], it.how) for it in draft.record.findings}
     return [it for it in findings if (it.where, it.what.partition("=")[0], it.how) not in seen]
 
@@ -86,6 +88,17 @@ def _is_in_other_builds(plugin: str, release: Release) -> bool:
         and all(release < Release.parse(it) for it in end)
         for pattern, (first, *end) in rules()["in_other_builds"].items()
     )
+
+
+def _ignored_options(draft: Draft, release: Release) -> Iterator[Finding]:
+    """Those of the settings that stay are reported as any scenario's are."""
+    for key, setting in draft.replaced.settings.items():
+        if setting.key in known_options() and key not in draft.settings:
+            for option in options_of(setting.value.replace('"', "")):
+                if flaw := flaw_of_option(setting.key, option, release):
+                    yield Finding(
+                        f"{setting.key}={option}", setting.where, "ignores", flaw.sentence
+                    )
 
 
 def _left_out_keys(draft: Draft, sandbox: Sandbox) -> Iterator[Finding]:

@@ -106,12 +106,8 @@ class Sandbox:
 
     def answer(self, draft: Draft, extra_lines: str = "") -> Answer:
         files = {name: unix_text(it) for name, it in draft.files.items()}
-        description = draft.description()
-        # A script whose plugin is on trial must not make the scenario invalid.
-        description["slurm_conf"] = (
-            dict.fromkeys(("JobSubmitPlugins", "CliFilterPlugins")) | description["slurm_conf"]
-        )
-        plan = make_plan(make_scenario(Path("twin"), description, files), {}, 1, self._release)
+        scenario = make_scenario(Path("twin"), draft.description(), files)
+        plan = make_plan(scenario, {}, 1, self._release)
         template = jinja2.Template(TEMPLATE.read_text(encoding="utf-8"), trim_blocks=True)
         text = template.render(scenario_plan=plan.for_template()) + f"\n{extra_lines}"
         if text not in self._answers:

@@ -14,7 +14,8 @@ from slurmlab.controls.hooks import CONTEXTS
 from slurmlab.errors import InputError, unknown
 from slurmlab.inputs.textfiles import read_bytes
 from slurmlab.paths import DATA
-from slurmlab.scenarios.plan import CONFIG_DIR, LUA_KEYS, PROGRAM_KEYS
+from slurmlab.scenarios.plan import CONFIG_DIR, PROGRAM_KEYS
+from slurmlab.scenarios.scripts import LUA_KEYS
 from slurmlab.scenarios.settings import known_keys, options_of
 from slurmlab.slurm.secrecy import is_secret
 from slurmlab.twins.conffile import Setting
@@ -135,7 +136,8 @@ class Scrubber:
         bare = replace(setting, value=setting.value.replace('"', ""))
         self._record.note(setting.key, setting.where, "replaced", "the quotes in its list are gone")
         kept = self._one(kind, bare)
-        self._showable[setting] = setting.value if kept == bare else self._showable.get(bare, "")
+        shown = bare.value if kept == bare else self._showable.get(bare, "")
+        self._showable[setting] = setting.value if shown == bare.value else shown
         return kept
 
     def _leave_out(self, setting: Setting, what: str, how: str, reason: str) -> Setting | None:
