@@ -130,7 +130,7 @@ def test_an_error_of_a_lua_script_fails_the_check(lab, version):
 
 
 @pytest.mark.slow
-def test_a_refusal_by_a_broken_script_is_no_pass_and_an_expected_error_must_come(lab):
+def test_an_error_of_cli_filter_counts_too_and_an_expected_error_must_come(lab):
     files = {
         "scenario.yml": "slurm_conf: {CliFilterPlugins: lua}",
         "cli_filter.lua": """
@@ -145,8 +145,8 @@ end""",
     lab.scenario("mine", files)
     checks = """import pytest
 pytestmark = pytest.mark.scenario("./mine")
-def test_refusal(slurm): slurm.refusal(comment="x")
-def test_expected(slurm, expect_lua_error): expect_lua_error("oops"); slurm.refusal(comment="x")
+def test_unexpected(slurm): slurm.submit(comment="x").wait_for("COMPLETED")
+def test_expected(slurm, expect_lua_error): expect_lua_error("oops"); slurm.submit(comment="x")
 def test_absent(slurm, expect_lua_error): expect_lua_error("oops"); slurm.submit().wait_for_end()
 """
     write(lab.folder, {"test_mine.py": checks})
@@ -154,7 +154,7 @@ def test_absent(slurm, expect_lua_error): expect_lua_error("oops"); slurm.submit
     lab.refused("lab", checks=lab.folder / "test_mine.py")
 
     failed = lab.checks("failed")
-    assert "oops" in failed["test_refusal"]
+    assert "oops" in failed["test_unexpected"]
     assert "no Lua error with 'oops'" in failed["test_absent"]
     assert list(lab.checks("passed")) == ["test_expected"]
 

@@ -109,8 +109,9 @@ def test_differences_are_said_in_words():
         (result("passed", "inconclusive"), 2),
         (result("passed"), 2),
         (Result(stopped="no engine"), 2),
+        (Result(checks=result("passed", "passed").checks, asked=["scenario other"]), 2),
     ],
-    ids=["same", "differs", "inconclusive", "fewer", "stopped"],
+    ids=["same", "differs", "inconclusive", "fewer", "stopped", "unproven"],
 )
 def test_diff_finds_nothing_only_if_it_compared_everything(tmp_path, other, status):
     ReportFolder(tmp_path / "a").finish(result("passed", "passed"))

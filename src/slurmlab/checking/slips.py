@@ -2,8 +2,8 @@
 
 import ast
 import sys
-from collections import Counter
-from collections.abc import Iterator
+import warnings
+from collections.abc import Generator, Iterator
 from functools import cache
 from pathlib import Path
 
@@ -16,7 +16,6 @@ from slurmlab.scenarios import catalog
 # Each says that a check, or a part of one, is not judged as its author meant.
 WARNINGS_ABOUT_A_CHECK = (
     pytest.PytestCollectionWarning,
-    pytest.PytestReturnNotNoneWarning,
     pytest.PytestUnhandledThreadExceptionWarning,
     pytest.PytestUnknownMarkWarning,
 )
@@ -60,6 +59,12 @@ class Slips:
         if slip := markers.mistake_in(item) or _slip_in_arguments(item) or _slip_in_source(item):
             raise InputError(slip)
 
+    @pytest.hookimpl(wrapper=True)
+    def pytest_pyfunc_call(self) -> Generator[None, object, object]:
+        """A check's own `filterwarnings("ignore")` must not make `return False` pass."""
+        with warnings.catch_warnings(action="error", category=pytest.PytestReturnNotNoneWarning):
+            return (yield)
+
 
 def _own_markers(function: object) -> list[pytest.Mark]:
     found = getattr(function, "__dict__", {}).get("pytestmark", [])
@@ -86,7 +91,7 @@ def _slip_in_source(item: pytest.Item) -> str:
     name = getattr(item, "originalname", "")
     for scope in _scopes(item.path) if item.path.suffix == ".py" else ():
         own = [it for it in scope if it.name == name]
-        if Counter(it.name for it in own)[name] > 1:
+        if len(own) > 1:
             return f"{name} is defined twice, so the one in line {own[0].lineno} never runs"
         for node in (it for function in own for it in ast.walk(function)):
             if isinstance(node, ast.Assert) and _is_always_true(node.test):

@@ -73,6 +73,7 @@ def compare(results: Mapping[str, Result]) -> Comparison:
         for label, result in results.items()
         if result.stopped
     ]
+    gaps += [f"{at}: {why}" for at, it in results.items() if it.judged for why in it.unproven]
     ran = [label for label, result in results.items() if result.checks]
     compared = 0
     for check_id, checks in checks_by_id(results).items():

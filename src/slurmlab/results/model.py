@@ -114,7 +114,8 @@ class Result:
         missing += [f"The {it} gave no outcome." for it in self.asked if it not in covered]
         if (self.twin or self.client) and not self.jobs_run:
             missing.append(f"No job ran, so the {'twin' if self.twin else 'client'} is untested.")
-        missing += [f"{kind}: {count}." for kind, count in self.side_effects.items() if count]
+        found = (kind for kind, count in self.side_effects.items() if count)
+        missing += [f"There were {kind} beside what the checks assert." for kind in found]
         return missing
 
     @property

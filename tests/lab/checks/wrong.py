@@ -18,6 +18,7 @@ def test_hosts_result_taken_as_a_truth(hosts):
     assert hosts["n1"].run("false")
 
 
+@pytest.mark.filterwarnings("ignore")
 def test_return_for_assert(slurm):
     return slurm.submit("exit 3").wait_for_end().state == "COMPLETED"
 
