@@ -40,7 +40,7 @@ class Bench:
         self.lab = lab
         self.details: dict[str, str] = {}
         self._place = place
-        self.expected = Expectations(release)
+        self.expected = Expectations(release, lab.version)
         self._nodes = lab.nodes
         self._root = lab.shell("login")
         self._folder = f"/lab/check-{secrets.token_hex(4)}"

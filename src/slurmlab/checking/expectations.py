@@ -27,9 +27,8 @@ def _order(version: str) -> tuple[Release, float]:
 class Expectations:
     """`version` is the Slurm that runs. Of any other `release`, the latest values are expected."""
 
-    def __init__(self, release: Release, version: str = "") -> None:
+    def __init__(self, release: Release, version: str) -> None:
         self.release = release
-        version = version or str(release)
         is_running = Release.parse(version) == release
         self._version = _order(version) if is_running else (release, math.inf)
         # The known defects of Slurm among the values that were asked for.

@@ -125,7 +125,8 @@ class LabSession:
     @cached_property
     def _twins(self) -> list[Twin]:
         try:
-            return twins_among(catalog.select(self.variables.scenarios).values())
+            folders = catalog.select(self.variables.scenarios).values()
+            return twins_among(folders, self.variables.slurm_conf)
         except InputError as error:
             raise pytest.UsageError(str(error)) from None
 
