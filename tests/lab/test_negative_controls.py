@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 import pytest
+import yaml
 from driver import BIN, run
 from flawed_pollers import FLAWS
 
@@ -25,14 +26,13 @@ def edit(old, new, file="scenario.yml"):
     return ((file, old, new),)
 
 
-def breaking(slurm_conf=(), submit="", modify="", bash="", edits=(), **scripts):
+def breaking(slurm_conf=(), submit="", bash="", edits=(), **scripts):
     """A control's arguments: Lua for job_submit, bash to run before each job, and site scripts."""
     settings, files = dict(slurm_conf), {}
-    if submit or modify:
-        settings["JobSubmitPlugins"] = "lua"
+    if submit:
         files["job_submit.lua"] = (
             f"function slurm_job_submit(job) {submit} return slurm.SUCCESS end\n"
-            f"function slurm_job_modify(change) {modify} return slurm.SUCCESS end\n"
+            "function slurm_job_modify() return slurm.SUCCESS end\n"
         )
     if bash:
         load = "echo export BASH_ENV=/etc/slurm/before.bash"
@@ -217,7 +217,7 @@ CONTROLS = [
     ),
     Control(
         "array-states",
-        {"test_one_task_is_cancelled_while_running": "CANCELLED 1, RUNNING 0,2"},
+        {"test_one_task_is_cancelled_while_running": "scontrol says RUNNING 0-2"},
         **breaking(EpilogSlurmctld=REQUEUE_THE_CANCELLED),
     ),
     Control("array-states", {"test_before_accounting_has_a_row": "sacct says nothing"}, NO_ROWS),
@@ -382,6 +382,11 @@ def test_control(lab, control):
         text = (folder / file).read_text() if old else ""
         assert old in text
         (folder / file).write_text(text.replace(old, new))
+    if (folder / "job_submit.lua").exists():
+        # A scenario is refused if it does not load its own script.
+        scenario = yaml.safe_load((folder / "scenario.yml").read_text())
+        scenario.setdefault("slurm_conf", {})["JobSubmitPlugins"] = "lua"
+        (folder / "scenario.yml").write_text(yaml.safe_dump(scenario))
     plain_job = f"test_plain_job_runs[{control.scenario}]"
     chosen = ["-k", " or ".join([plain_job, *control.failures])]
 
