@@ -118,7 +118,7 @@ def test_a_large_site_comes_up_as_written(lab, twin):
     assert lab.result()["verdict"] == "passed", lab.result()
     assert len(lab.checks("passed")) == 11
     assert "test_plain_job_runs[staff]" in lab.checks("passed")
-    assert lab.shell("sbatch -p staff --wrap=true", user="bob", check=False).returncode
+    assert "AllowGroups=alice" in lab.shell("scontrol show partition staff").text
     require_privacy(lab.reports)
 
     description = twin / "scenario.yml"

@@ -352,3 +352,20 @@ def test_usage_is_gathered_and_limits_memory(tmp_path, plugin):
 
     assert kept["JobAcctGatherType"] == "jobacct_gather/linux"
     assert kept["JobAcctGatherParams"] == "OverMemoryKill"
+
+
+@pytest.mark.parametrize(
+    ("code", "is_known"),
+    [
+        ('local staff = io.open("/etc/staff")', False),
+        ('local groups = io.popen("id -Gn " .. uid)', False),
+        ('local log = io.open("/tmp/log", "a")', True),
+        ('x = 1 -- io.popen("id")', True),
+    ],
+)
+def test_rules_that_read_the_sites_own_files_are_unknown(tmp_path, code, is_known):
+    (tmp_path / "job_submit.lua").write_text(f"\n{code}\n")
+
+    record = draft_of(tmp_path, f"{LEAST}JobSubmitPlugins=lua").record
+
+    assert ("submission" not in record.gaps) == is_known

@@ -17,6 +17,7 @@ from slurmlab.twins.qos import value_of
 LONGEST_DELAY = 120
 # A QOS is tried in this many of the partitions that allow it, so that large sites stay quick.
 PARTITIONS_PER_QOS = 4
+UNLIMITED = 2**32 - 1
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ def _pairs_by_tier(partitions: Partitions, conf: dict[str, str]) -> Iterator[Pai
         low, high = (_tier(partitions, it) for it in (victim, rival))
         own = partitions.settings[victim]
         fate = fate_under(own.get("PreemptMode") or conf.get("PreemptMode", "OFF"))
-        grace = int(own.get("GraceTime") or 0)
+        grace = _number(own.get("GraceTime", "0"))
         kind = (low, high, fate, grace)
         yield Pair(Entrant(victim), Entrant(rival), fate if high > low else "OFF", grace, kind)
 
@@ -77,7 +78,7 @@ def _pairs_by_qos(partitions: Partitions, conf: dict[str, str]) -> Iterator[Pair
         # WITHIN says who may preempt, and leaves the fate to the cluster's mode.
         own = set(names(value_of(limits, "PreemptMode"))) - {"cluster", "within"}
         mode = fate_under(",".join(own) or conf.get("PreemptMode", "OFF"))
-        is_named, grace = victim in prey[rival], int(value_of(limits, "GraceTime") or 0)
+        is_named, grace = victim in prey[rival], _number(value_of(limits, "GraceTime") or "0")
         fate = mode if is_named else "OFF"
         kind = (mode, grace) if is_named else ("only the other way", rival in prey[victim])
         shared = [(it, it) for it in homes[victim] if it in homes[rival]]
@@ -96,7 +97,12 @@ def _pairs_by_qos(partitions: Partitions, conf: dict[str, str]) -> Iterator[Pair
 
 def _tier(partitions: Partitions, name: str) -> int:
     own = partitions.settings[name]
-    return int(own.get("PriorityTier") or own.get("Priority") or 1)
+    return _number(own.get("PriorityTier") or own.get("Priority") or "1")
+
+
+def _number(value: str) -> int:
+    """Slurm also takes UNLIMITED where it wants a number."""
+    return int(value) if value.isdecimal() else UNLIMITED
 
 
 def _place(partitions: Partitions, conf: dict[str, str], pair: Pair) -> Place | None:

@@ -23,14 +23,14 @@ from slurmlab.twins.record import RECORD_FILE, Record
 from slurmlab.twins.rehearsal import rehearse
 from slurmlab.twins.replaced import try_replaced
 from slurmlab.twins.sandbox import Sandbox
+from slurmlab.twins.scrub import READS_OUTSIDE
 from slurmlab.twins.siteconf import value_in
 
 IGNORED = b"\n/twin-*/\n/.twin-*/\n"
 # How Lua says that a script reaches for a module or a file that is not there.
 NOT_THERE = re.compile(r"module '.*' not found|cannot open|No such file")
-# A script that reads a file or a variable of the site's may also stumble over the nil that it gets.
+# A script that reads a file of the site's may also stumble over the nil that it gets.
 MET_NIL = re.compile(r"a nil value|got nil")
-READS_OUTSIDE = re.compile(r"\b(io\.(open|popen)|os\.getenv|loadfile)\b")
 
 
 def make_twin(variables: Variables, image: str, is_checked: bool) -> tuple[Record, bool]:

@@ -33,6 +33,10 @@ STOCK_FILTERS = (
     "throttle",
     "user_defaults",
 )
+# In a Lua script, outside comments: a command, or a file that is opened for reading.
+READS_OUTSIDE = re.compile(
+    r"""(?m)^(?:(?!--).)*\b(io\.(popen|lines)|os\.execute|io\.open(?!.*,\s*["'][aw]))\b"""
+)
 # Such as "a","b". Slurm keeps the quotes, and finds the options of most lists between them.
 QUOTED_LIST = re.compile(r'(?:"[^"]*+"|[^",]++)(?:,(?:"[^"]*+"|[^",]++))*+')
 # What Slurm takes the options that are dropped to mean as well.
@@ -194,6 +198,9 @@ class Scrubber:
             if name == "lua" and (self._folder / script).is_file():
                 self.files[script] = read_bytes(self._folder / script)
                 self._record.note(script, "", "copied", "unchanged: Lua files are not scrubbed")
+                if READS_OUTSIDE.search(self.files[script].decode(errors="replace")):
+                    lack = f"What {script} reads from the site's files or commands is unknown."
+                    self._record.lacks(f"{lack} Check its rules with accept.yml.", "submission")
                 kept.append(plugin)
             elif name == "lua":
                 self._leave_out(setting, what, "dropped", f"{script} is not beside slurm.conf")
