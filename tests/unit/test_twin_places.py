@@ -104,6 +104,18 @@ def test_a_job_keeps_to_the_limits_that_are_known(tmp_path):
     assert "MaxSubmitJobsPerUser=1" in skips(twin, "jobs", jobs=2)["p"]
 
 
+def test_alice_works_in_an_account_that_is_open(tmp_path):
+    (tmp_path / "dump").write_text(
+        "Account - 'expired':GrpTRES=cpu=0\nAccount - 'guests'\n"
+        "Parent - 'guests'\nAccount - 'visitors'\nParent - 'root'\nAccount - 'physics'\n"
+    )
+    conf = f"{NODES}PartitionName=p Nodes=ALL DenyAccounts=guests"
+
+    twin = twin_of(tmp_path, conf, accounts=tmp_path / "dump")
+
+    assert twin.record.jobs["p"]["account"] == "physics"
+
+
 def test_each_way_of_preempting_by_qos_gets_a_pair(tmp_path):
     twin = twin_of(SITES / "pond")
     known = twin_of(

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from slurmlab.errors import InputError
 from slurmlab.scenarios.settings import options_of
 from slurmlab.twins.dumps import Dump, Options
+from slurmlab.twins.qos import MOST_SUBMITTED, obstacle
 from slurmlab.twins.record import FEWER_ACCOUNTS, Record, created_empty
 
 # Each is a command at every start of the twin.
@@ -61,9 +62,7 @@ def accounts_and_users(
         if name not in accounts and name != "root":
             accounts[name] = {}
             record.note_loss(created_empty("account", name), "lab_site_accounts does not give it")
-    parents = set(option_names(accounts.values(), "parent"))
-    barred = {"root", *parents, *named.denied_accounts}
-    home = [it for it in accounts if it in known and it not in barred][:1]
+    home = _open_leaves({it: own for it, own in accounts.items() if it in known}, named)[:1]
     if not home and (accounts or named.qos or named.is_enforced):
         home = [STAND_IN_ACCOUNT]
         accounts.setdefault(STAND_IN_ACCOUNT, {})
@@ -82,6 +81,17 @@ def accounts_and_users(
         )
         record.note("users", "", "replaced", reason)
     return accounts, {name: it for name, it in users.items() if it}
+
+
+def _open_leaves(accounts: dict[str, Options], named: Named) -> list[str]:
+    """A Deny list or a low limit also closes the accounts below the one that it is set on."""
+    closed = set(named.denied_accounts)
+    for name, own in accounts.items():
+        is_cramped = name != "root" and obstacle(own, submitted=MOST_SUBMITTED, nodes=2)
+        if is_cramped or own.get("Parent") in closed - {"root"}:
+            closed.add(name)
+    others = {"root", *closed, *option_names(accounts.values(), "parent")}
+    return [it for it in accounts if it not in others]
 
 
 def _without_personal_names(dump: Dump, named: Named) -> Dump:

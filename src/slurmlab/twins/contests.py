@@ -72,6 +72,7 @@ def _pairs_by_qos(partitions: Partitions, conf: dict[str, str]) -> Iterator[Pair
         name: [it for it in partitions.by_preference if jobs.allows(partitions.settings[it], name)]
         for name in partitions.known_qos
     }
+    open_to = {name: set(it) for name, it in homes.items()}
     prey = {it: set(names(value_of(partitions.all_qos[it], "Preempt"))) for it in homes}
     for victim, rival in itertools.permutations(homes, 2):
         limits = partitions.all_qos[victim]
@@ -81,7 +82,7 @@ def _pairs_by_qos(partitions: Partitions, conf: dict[str, str]) -> Iterator[Pair
         is_named, grace = victim in prey[rival], _number(value_of(limits, "GraceTime") or "0")
         fate = mode if is_named else "OFF"
         kind = (mode, grace) if is_named else ("only the other way", rival in prey[victim])
-        shared = [(it, it) for it in homes[victim] if it in homes[rival]]
+        shared = [(it, it) for it in homes[victim] if it in open_to[rival]]
         apart = list(itertools.product(*(homes[it][:PARTITIONS_PER_QOS] for it in (victim, rival))))
         # Under GANG, a job is suspended while one of a higher tier has its cores.
         upward = [it for it in apart if _tier(partitions, it[0]) < _tier(partitions, it[1])]

@@ -15,8 +15,6 @@ from slurmlab.twins.accounts import names
 from slurmlab.twins.dumps import Options
 
 MINUTES = 10
-# The most jobs that a check has in the queue at once, counting each task of an array.
-MOST_SUBMITTED = 4
 NEEDS_RESERVATION = "it takes jobs only in a reservation"
 
 # A partition's settings, by Slurm's spelling of their keys.
@@ -135,7 +133,7 @@ def _by_fitness(all_qos: Mapping[str, Options], partitions: Mapping[str, Partiti
         return (
             bool(qos.obstacle(limits)),
             bool(qos.least_options(limits)),
-            bool(qos.obstacle(limits, submitted=MOST_SUBMITTED, nodes=2)),
+            bool(qos.obstacle(limits, submitted=qos.MOST_SUBMITTED, nodes=2)),
             name != "normal",
             name in of_hidden,
             name in (qos.STAND_IN, qos.URGENT_STAND_IN),

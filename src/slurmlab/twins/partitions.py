@@ -52,7 +52,7 @@ class Partitions:
         options = self.options(name)
         if jobs.is_large(options):
             return f"{name} takes no job of one task, by MinNodes or MinTRES"
-        limit = self.low_limit(name, options, submitted=jobs.MOST_SUBMITTED)
+        limit = self.low_limit(name, options, submitted=qos.MOST_SUBMITTED)
         return limit and f"{name} takes too few jobs at once: {limit}"
 
     def low_limit(self, name: str, options: dict[str, object], **size: int) -> str:

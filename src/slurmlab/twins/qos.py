@@ -1,4 +1,4 @@
-"""What the limits of a QOS mean for the jobs that checks submit."""
+"""What the limits of a QOS or an account mean for the jobs that checks submit."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -10,6 +10,8 @@ Limits = Mapping[str, str]
 
 # The twin's own QOS. The second may preempt the first.
 STAND_IN, URGENT_STAND_IN = "standin", "standin-urgent"
+# The most jobs that a check has in the queue at once, counting each task of an array.
+MOST_SUBMITTED = 4
 SBATCH_OPTIONS = {"cpu": "ntasks", "mem": "mem", "node": "nodes"}
 
 
