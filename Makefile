@@ -34,7 +34,7 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/ansible-lint --offline
 	$(BIN)/shellcheck -x .ci/run scripts/* roles/image/files/bin/* roles/image/files/*-* roles/image/files/*.bash scenarios/*/*.sh \
-	  roles/client/files/* examples/clients/*/*.sh benchmarks/bare-start
+	  roles/client/files/* examples/clients/*/*.sh benchmarks/bare-start src/slurmlab/data/relay.sh
 
 host:
 	@sh scripts/prepare-host $(PYTHON)
@@ -42,7 +42,18 @@ host:
 test-host:
 	@sh scripts/prepare-host $(PYTHON) test
 
+# A .venv holds its checkout's path. After a move it is broken, and in a copy it runs the original.
+ELSEWHERE := $(shell test -e .venv/installed && \
+  ! grep -qsxF "$$(pwd -P)/src" .venv/lib/python*/site-packages/*slurmlab*.pth && echo yes)
+ifdef ELSEWHERE
+.PHONY: .venv/installed
+endif
+
 .venv/installed: pyproject.toml requirements/run.txt | host
+ifdef ELSEWHERE
+	@echo "This checkout was moved or copied, so its .venv is made anew."
+	rm -rf .venv
+endif
 	$(PYTHON) -m venv .venv
 	$(PIP) -r requirements/run.txt
 	$(PIP) --no-deps -e .

@@ -55,3 +55,21 @@ def test_slurmlab_run_works_in_an_empty_folder(lab, tmp_path, origin):
     assert result["verdict"] == "passed"
     ids = [check["id"] for check in result["checks"]]
     assert "verify/test_requeue.py::test_retry_moves_to_another_node" in ids
+
+
+@pytest.mark.slow
+def test_make_sets_a_moved_checkout_up_again(tmp_path):
+    def where_it_runs_from(checkout):
+        run("make", "setup", f"PYTHON={sys.executable}", cwd=checkout, env=clean, check=True)
+        run(checkout / ".venv/bin/ansible-playbook", "--version", env=clean, check=True)
+        show = "from slurmlab.paths import ROOT; print(ROOT)"
+        return run(checkout / ".venv/bin/python", "-c", show, env=clean, check=True).text
+
+    clean = {"PYTHONPATH": "", "MAKEFLAGS": ""}
+    checkout = copy_of_checkout(tmp_path / "first")
+    assert where_it_runs_from(checkout) == str(checkout)
+
+    moved = checkout.rename(tmp_path / "moved here")
+
+    assert where_it_runs_from(moved) == str(moved)
+    assert run("make", "--question", ".venv/installed", "-o", "host", cwd=moved).returncode == 0

@@ -1,6 +1,8 @@
 """Whose a name is, and what becomes of a run that dies."""
 
-import signal
+import contextlib
+import copy
+import shutil
 
 import psutil
 import pytest
@@ -19,9 +21,12 @@ def start_blocked_run(lab, playbook="lab", **variables):
     return process
 
 
-def end(process, how):
+def kill(process, with_family=False):
+    """The playbooks that a matrix has started would remove their labs, if they were left to."""
     family = psutil.Process(process.pid).children(recursive=True)
-    process.send_signal(how)
+    for member in [*family * with_family, process]:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            member.kill()
     process.wait()
 
     def is_gone(member):
@@ -43,7 +48,7 @@ def test_a_lab_in_use_is_refused_and_a_dead_runs_is_replaced(lab):
     assert "is in use" in lab.pytest("verify").text
     assert lab.containers() == containers
 
-    end(process, signal.SIGKILL)
+    kill(process)
     assert lab.result()["verdict"] == "inconclusive"
     lab.play("lab", pytest_args="-k test_daemons_listen", keep=True)
 
@@ -53,8 +58,9 @@ def test_a_lab_in_use_is_refused_and_a_dead_runs_is_replaced(lab):
     assert lab.result()["verdict"] == "passed"
 
 
-def test_down_removes_what_an_interrupted_matrix_left(lab):
-    end(start_blocked_run(lab, "matrix", slurm="26.05"), signal.SIGINT)
+def test_down_removes_what_a_killed_matrix_left(lab):
+    kill(start_blocked_run(lab, "matrix", slurm="26.05"), with_family=True)
+    assert lab.leftovers()
 
     lab.play("down")
 
@@ -64,7 +70,7 @@ def test_down_removes_what_an_interrupted_matrix_left(lab):
 
 @pytest.mark.slow
 def test_a_further_labs_network_that_can_not_go_is_named_and_not_forgotten(lab, newest):
-    end(start_blocked_run(lab, "matrix", slurm="26.05"), signal.SIGKILL)
+    kill(start_blocked_run(lab, "matrix", slurm="26.05"), with_family=True)
     network = f"{lab.name}--2605_cluster"
     # The engine refuses in the same words as when it has miscounted.
     guest = docker("run", "--detach", f"--network={network}", newest.tag, "sleep", "infinity")
@@ -97,3 +103,21 @@ def test_a_name_that_is_taken_is_refused(lab, labels, message):
         assert lab.leftovers() == [volume]
     finally:
         docker("volume", "rm", volume)
+
+
+@pytest.mark.slow
+def test_a_moved_checkout_keeps_its_lab_and_a_copy_has_none(lab, checkout):
+    checkout.play(lab, "up")
+    old, duplicate = checkout.path, copy.copy(checkout)
+    duplicate.path = shutil.copytree(old, old.with_name("copy"))
+    with pytest.raises(AssertionError, match="belongs to another checkout"):
+        duplicate.play(lab, "down")
+
+    checkout.path = old.rename(old.with_name("moved"))
+
+    with pytest.raises(AssertionError, match="belongs to another checkout"):
+        duplicate.play(lab, "down")
+    checkout.play(lab, "scenario", nodes=3)
+    assert len(lab.containers()) == 6
+    checkout.play(lab, "down")
+    assert lab.leftovers() == []

@@ -3,9 +3,11 @@
 import base64
 import json
 import os
+import signal
+import subprocess
 
 import pytest
-from driver import BIN, docker, run
+from driver import BIN, docker, run, wait_until
 
 
 @pytest.fixture
@@ -62,12 +64,51 @@ def test_forwarded_commands_behave_as_local_ones(lab):
     def shell(script, cwd=work):
         return run("sh", "-c", script, cwd=cwd, env=env)
 
+    assert shell("name=mine srun sh -c 'echo $name; grep SigIgn /proc/$$/status'").text == (
+        "mine SigIgn: 0000000000000000"
+    )
     done = shell("echo in | srun sh -c 'cat >file; pwd; echo \"$MINE\"; exit 7' 2>/dev/null")
     assert (done.returncode, done.stdout) == (7, f"{work}\na 'b'\n")
     assert (work / "file").read_text() == "in\n"
     assert shell("seq 3 | while read -r n; do sbatch -H --wrap true; done").text.count("job") == 3
     assert "Add it to lab_mounts" in shell("sbatch --wrap true", cwd=lab.folder).text
     assert "was started without" in lab.refused("up", mounts=[lab.folder])
+
+    catch = 'trap "echo caught; exit 9" INT TERM HUP; echo ready; tail -f /dev/null & wait'
+    catchable = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    squeue = ["squeue", "--iterate=1"]
+
+    def is_running(name):
+        return not run("docker", "exec", f"{lab.name}-login", "pgrep", "-x", name).returncode
+
+    def start(argv):
+        process = subprocess.Popen(
+            argv,
+            cwd=work,
+            env=os.environ | env,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+            # The tests themselves may run under nohup, or after an `&`.
+            preexec_fn=lambda: [signal.signal(it, signal.SIG_DFL) for it in catchable],
+        )
+        wait_until(lambda: is_running(argv[0]), f"{argv[0]} to start")
+        return process
+
+    for number in (*catchable, signal.SIGKILL):
+        with start(squeue) as process:
+            os.killpg(process.pid, number)
+            assert process.wait(60) == -number
+            wait_until(lambda: not is_running("squeue"), "squeue to end")
+
+    # Under --disable-status, srun hands the first SIGINT to its tasks.
+    for number, last_words in ((signal.SIGINT, "caught\n"), (signal.SIGKILL, "")):
+        with start(["srun", "--disable-status", "--unbuffered", "sh", "-c", catch]) as process:
+            assert process.stdout.readline() == "ready\n"
+            process.send_signal(number)
+            assert process.communicate(timeout=60)[0] == last_words
+        wait_until(lambda: not shell("squeue -h --name=sh").text, "the job to end")
 
 
 def secrets_of(lab):

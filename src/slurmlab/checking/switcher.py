@@ -84,6 +84,10 @@ class Switcher:
             return plan.nodes == lab.nodes and applied.is_in_force(lab, plan, manifest)
         return False
 
+    def doubt(self) -> None:
+        """Makes the next check's start look for changes to the configuration."""
+        self._in_force = None
+
     def spoil(self) -> None:
         """After a check that may have left something behind."""
         self._in_force = None

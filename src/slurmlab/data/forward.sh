@@ -1,42 +1,49 @@
-#!/bin/sh
+#!@BASH@ -p
 # Runs the Slurm command of this file's name on a lab's login node. Written by slurmlab.
-name=${0##*/}
-folder=$(pwd -P)
-case $folder/ in
+# The underscores keep its variables apart from those of the environment, which goes along.
+_name=${0##*/}
+if [[ $_name == srun || $_name == salloc ]] && [ -n "$(trap -p INT)" ]; then
+  # These take a SIGINT even if their caller ignores it, as after a script's `&`. A shell can't.
+  exec @WITH_SIGNALS@ "$0" "$@"
+fi
+_folder=$(pwd -P)
+case $_folder/ in
   @MOUNTS@) ;;
   *)
-    case $name in
+    case $_name in
       sbatch | srun | salloc)
-        echo "slurmlab: $name: the lab can't see $folder. Add it to lab_mounts." >&2
+        echo "slurmlab: $_name: the lab can't see $_folder. Add it to lab_mounts." >&2
         exit 125
         ;;
     esac
-    folder=/
+    _folder=/
     ;;
 esac
 
 # docker would swallow the input of a caller's loop, so only those that read it get it.
-input=
-case $name in
-  srun | salloc | sacctmgr) input=--interactive ;;
-  scontrol) [ $# -gt 0 ] || input=--interactive ;;
+_input=
+case $_name in
+  srun | salloc | sacctmgr) _input=--interactive ;;
+  scontrol) [ $# -gt 0 ] || _input=--interactive ;;
   sbatch)
-    input=--interactive
-    for word; do
-      case $word in
-        --wrap*) input= ;;
-        *) [ ! -f "$word" ] || [ "$(/usr/bin/head -c 2 "$word")" != '#!' ] || input= ;;
+    _input=--interactive
+    for _word; do
+      case $_word in
+        --wrap*) _input= ;;
+        *) [ ! -f "$_word" ] || [ "$(/usr/bin/head -c 2 "$_word")" != '#!' ] || _input= ;;
       esac
     done
     ;;
 esac
 
 # The environment goes along, but for what describes this host.
-own='PATH|HOME|USER|LOGNAME|SHELL|HOSTNAME|PWD|OLDPWD|TMPDIR|LANG|LC_.*|LD_.*|DOCKER_.*|SLURM_CONF'
-own="$own|PYTHONHOME|VIRTUAL_ENV|AWK.*|_"
-variables=$(PATH=/usr/bin:/bin awk -v own="^($own)\$" 'BEGIN {
+_own='PATH|HOME|USER|LOGNAME|SHELL|HOSTNAME|PWD|OLDPWD|TMPDIR|LANG|LC_.*|LD_.*|DOCKER_.*|SLURM_CONF'
+_own="$_own|PYTHONHOME|VIRTUAL_ENV|AWK.*|SHLVL|_"
+_variables=$(PATH=/usr/bin:/bin awk -v own="^($_own)\$" 'BEGIN {
   for (name in ENVIRON) if (name ~ /^[A-Za-z_][A-Za-z0-9_]*$/ && name !~ own) print "--env=" name
 }')
-# shellcheck disable=SC2086
-exec @DOCKER@ exec $input --user=@USER@ --workdir="$folder" --env=USER=@USER@ \
-  --env=LOGNAME=@USER@ $variables @CONTAINER@ "$name" "$@"
+_docker=(@DOCKER@) _container=@CONTAINER@
+_options=($_input --user=@USER@ --workdir="$_folder" --env=USER=@USER@ --env=LOGNAME=@USER@ $_variables)
+set -- "$_name" "$@"
+
+@RELAY@

@@ -27,7 +27,7 @@ slurm_conf:
   "20.11":
     AuthInfo: [cred_expire=5]
     CommunicationParameters: [NoAddrCache]
-  "24.05":
+  "23.11":
     AuthInfo: [cred_expire=5]
   "25.11":
     AuthInfo: [cred_expire=20]

@@ -1,10 +1,13 @@
 """Ways into a running lab for tools on this host: an SSH config, and a folder of commands."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
+import sys
 from pathlib import Path
+from typing import NoReturn
 
 import filelock
 
@@ -14,6 +17,14 @@ from slurmlab.paths import DATA, access_folder
 
 COMMANDS = (
     "sacct sacctmgr salloc sbatch scancel scontrol sdiag sinfo sprio squeue srun sshare sstat"
+)
+RELAY = DATA / "relay.sh"
+# Runs a program that can trap SIGINT, whatever its caller does. Python itself ignores SIGPIPE.
+WITH_SIGNALS = (
+    sys.executable,
+    "-ISc",
+    "from signal import *; import os, sys; signal(SIGINT, SIG_DFL); signal(SIGPIPE, SIG_DFL); "
+    "os.execv(sys.argv[1], sys.argv[1:])",
 )
 SSH_CONFIG = """\
 Host {alias}
@@ -59,18 +70,36 @@ def commands_folder(lab: Lab) -> Path:
     folder.mkdir(exist_ok=True)
     patterns = [shlex.quote(f"{it}/") + "*" for it in login.mounts]
     values = {
+        "@BASH@": _bash(),
+        "@WITH_SIGNALS@": shlex.join(WITH_SIGNALS),
+        "@RELAY@": RELAY.read_text(encoding="utf-8"),
         "@DOCKER@": shlex.join(_docker()),
         "@CONTAINER@": login.id,
         "@USER@": tools_user(lab),
         "@MOUNTS@": " | ".join(patterns) or "''",
     }
     script = (DATA / "forward.sh").read_text(encoding="utf-8")
-    for placeholder, value in values.items():
-        script = script.replace(placeholder, value)
+    script = re.sub("|".join(values), lambda found: values[found[0]], script)
     for name in COMMANDS.split():
         (folder / name).write_text(script, encoding="utf-8")
         (folder / name).chmod(0o755)
     return folder
+
+
+def open_shell(lab: Lab, host: str, user: str, command: list[str]) -> NoReturn:
+    """Becomes the command, or a login shell, in the user's home."""
+    terminal = ["--tty"] if sys.stdin.isatty() and sys.stdout.isatty() else []
+    options = ["--interactive", *terminal, f"--user={user}"]
+    at_home = ["sh", "-c", 'cd 2>/dev/null; exec "$@"', "sh", *(command or ["bash", "-l"])]
+    script = f"_docker=(docker) _container={lab.member(host).id} _options=({shlex.join(options)})\n"
+    script += RELAY.read_text(encoding="utf-8")
+    os.execv(sys.executable, [*WITH_SIGNALS, _bash(), "-pc", script, "slurmlab", *at_home])
+
+
+def _bash() -> str:
+    if not (path := shutil.which("bash")):
+        raise LabError("bash is missing. Install it.")
+    return path
 
 
 def _folder(lab: Lab) -> Path:

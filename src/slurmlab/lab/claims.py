@@ -1,5 +1,6 @@
 """Decides whether a run may have a lab's name."""
 
+import hashlib
 import re
 import shutil
 from functools import cached_property
@@ -13,7 +14,11 @@ from slurmlab.paths import access_folder, project_cache
 
 def helper_name(lab: str, purpose: str) -> str:
     """For a lab that a run of the name `lab` starts beside its own. down.yml knows it as such."""
-    return f"{lab}--{re.sub('[^a-z0-9]+', '', purpose.lower())[-18:]}"
+    letters = re.sub("[^a-z0-9]+", "", purpose.lower())
+    if not re.fullmatch(r"[a-z0-9]{0,18}|\d\d\.\d\d", purpose):
+        # Two purposes may differ only in what was left out.
+        letters = letters[-12:] + hashlib.sha256(purpose.encode()).hexdigest()[:6]
+    return f"{lab}--{letters}"
 
 
 def subject_of(lab: str) -> str:

@@ -5,7 +5,7 @@ import subprocess
 from functools import partial
 
 from slurmlab.errors import LabError, Refused
-from slurmlab.lab import compose, resources
+from slurmlab.lab import compose, owners, resources
 from slurmlab.lab.cluster import FIXED_HOSTS, Lab
 from slurmlab.lab.daemons import await_ready
 from slurmlab.lab.engine import engine
@@ -53,6 +53,9 @@ def _compose_up(name: str, image: str, override: str) -> None:
         raise LabError("Compose 2 is missing. up.yml fetches it.")
     # A user's COMPOSE_* settings and .env are meant for their own projects.
     inherited = {key: it for key, it in os.environ.items() if not key.startswith("COMPOSE_")}
+    # Newer versions of Compose would replace a volume or network whose label has changed.
+    volumes = (it for it in resources.owned(name) if it.kind == "volume")
+    owner = next((it.labels[resources.OWNER] for it in volumes), "") or owners.new_label()
     done = subprocess.run(
         [
             *command,
@@ -61,7 +64,7 @@ def _compose_up(name: str, image: str, override: str) -> None:
             *("up", "--detach", "--no-recreate"),
         ],
         input=override,
-        env=inherited | {"SLURMLAB_IMAGE": image, "SLURMLAB_OWNER": resources.THIS_OWNER},
+        env=inherited | {"SLURMLAB_IMAGE": image, "SLURMLAB_OWNER": owner},
         capture_output=True,
         text=True,
     )

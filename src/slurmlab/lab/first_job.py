@@ -3,6 +3,7 @@
 import re
 import shlex
 
+from slurmlab.controls.lua import lua_errors_in
 from slurmlab.errors import LabError
 from slurmlab.lab import daemons
 from slurmlab.lab.cluster import Lab
@@ -12,7 +13,7 @@ NAME = "slurmlab-ready"
 # A twin keeps its site's timers, under which a scheduler may rest for minutes.
 SECONDS = 150
 # An entry of a log goes on until the next time stamp, and a Lua error may take several lines.
-LUA_ERROR = re.compile(r"^\[.*\b(?:error|fatal): .*(?i:lua).*(?:\n[^\[\n].*)*", re.MULTILINE)
+ENTRY = re.compile(r"^\[.*(?:\n[^\[\n].*)*", re.MULTILINE)
 
 
 def run_first_job(lab: Lab, plan: Plan) -> None:
@@ -29,7 +30,7 @@ def run_first_job(lab: Lab, plan: Plan) -> None:
 def _explain(lab: Lab, plan: Plan, srun_said: str) -> str:
     ctl = lab.shell("ctl")
     log = ctl.run(f"cat {daemons.LOG_DIR}/slurmctld-ctl.log").stdout
-    lua_errors = LUA_ERROR.findall(log)
+    lua_errors = [entry for entry in ENTRY.findall(log) if lua_errors_in(entry)]
     listing = f"squeue --all --states=all --noheader --name={NAME} --format=%N"
     nodes = ctl.run(f"{listing} | xargs -r scontrol show hostnames").stdout.split()
     if nodes:

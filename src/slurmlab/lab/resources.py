@@ -1,6 +1,7 @@
 """The containers, volumes and network that bear a lab's name: whose they are, and removal."""
 
 import contextlib
+import shlex
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +9,7 @@ import docker.errors
 import yaml
 
 from slurmlab.errors import LabError, Refused
+from slurmlab.lab import compose, owners
 from slurmlab.lab.engine import engine
 from slurmlab.paths import ROOT
 from slurmlab.polling import Deadline
@@ -17,6 +19,7 @@ PROJECT = "com.docker.compose.project"
 SERVICE = "com.docker.compose.service"
 OWNER = "slurmlab.owner"
 ROLE = "slurmlab.role"
+# For what lasts no longer than a run. A lab's own label also survives a move of the checkout.
 THIS_OWNER = str(ROOT)
 REMOVAL_ORDER = ("container", "volume", "network")
 # An engine that goes on refusing to remove an empty network will do so until it is restarted.
@@ -31,15 +34,15 @@ class Resource:
 
 
 def containers_of(lab: str) -> list[dict[str, Any]]:
-    labels = [f"{PROJECT}={lab}", f"{OWNER}={THIS_OWNER}"]
-    return list(engine().api.containers(all=True, filters={"label": labels}))
+    found = engine().api.containers(all=True, filters={"label": [f"{PROJECT}={lab}", OWNER]})
+    return [it for it in found if owners.is_ours(it["Labels"][OWNER])]
 
 
 def _bearing_name(lab: str) -> list[Resource]:
     """What Compose would take for its own: by the project's label, or by name alone."""
     api = engine().api
-    compose = yaml.load(COMPOSE_FILE.read_text(encoding="utf-8"), yaml.CSafeLoader)
-    names = {f"{lab}_{part}" for part in (*compose["volumes"], *compose["networks"])}
+    parts = yaml.load(COMPOSE_FILE.read_text(encoding="utf-8"), yaml.CSafeLoader)
+    names = {f"{lab}_{part}" for part in (*parts["volumes"], *parts["networks"])}
     containers = api.containers(all=True, filters={"label": f"{PROJECT}={lab}"})
     found = [Resource("container", it["Id"], it["Labels"]) for it in containers]
     for kind, listing in (("volume", api.volumes()["Volumes"]), ("network", api.networks())):
@@ -61,11 +64,12 @@ def owned(lab: str) -> list[Resource]:
                 f"slurmlab did not make: {resource.kind} {resource.name[:40]}. "
                 "Nothing was changed. Choose another lab_name."
             )
-        if owner != THIS_OWNER:
+        if not owners.is_ours(owner):
+            by_hand = shlex.join([*(compose.find() or ["docker", "compose"]), "-p", lab])
             raise Refused(
-                f"The lab {lab} belongs to another checkout, {owner}. Nothing was changed. "
-                "Choose another lab_name, or run down.yml there. "
-                f"If that checkout is gone: docker compose -p {lab} down --volumes"
+                f"The lab {lab} belongs to another checkout, {owners.home_of(owner)}. "
+                "Nothing was changed. Choose another lab_name, or run down.yml there. "
+                f"If that checkout is gone: {by_hand} down --volumes"
             )
     return resources
 
