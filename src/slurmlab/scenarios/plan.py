@@ -11,7 +11,6 @@ from slurmlab.paths import DATA
 from slurmlab.releases import Release, release_data
 from slurmlab.scenarios.effects import without_effect
 from slurmlab.scenarios.scenario import GPU_DEVICES, Scenario
-from slurmlab.scenarios.scripts import LUA_KEYS as LUA_KEYS
 from slurmlab.scenarios.settings import Layer, escape, merge, read_layer
 
 CONFIG_DIR = "/etc/slurm"
