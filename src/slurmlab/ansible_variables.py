@@ -1,8 +1,10 @@
 """Turns what Ansible holds into our variables: filled in, decrypted, and of plain types."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
+import yaml
 from ansible.errors import AnsibleError
 from ansible.parsing.vault import EncryptedString
 from ansible.template import Templar
@@ -36,6 +38,26 @@ def filled_in(name: str, value: Any, templar: Templar) -> Any:
             f"{name} can't be read: {error}\n"
             "If braces in it are meant as text, put !unsafe before that value."
         ) from None
+
+
+def given_twice(file: Path) -> str:
+    """Name a key of ours that a file of variables has twice. Ansible would keep only the last."""
+    try:
+        top = yaml.compose(file.read_bytes(), yaml.CSafeLoader) if file.is_file() else None
+    except yaml.YAMLError:
+        return ""  # Ansible has read it, so it is JSON of a kind that YAML does not take.
+    ours = [it for it in _entries(top) if str(it[0].value).startswith("lab_")]
+    for entries in (ours, *(_entries(value) for _, value in ours)):
+        seen = set()
+        for key, _ in entries:
+            if str(key.value) in seen:
+                return f"{file}, line {key.start_mark.line + 1}: {key.value} is given twice."
+            seen.add(str(key.value))
+    return ""
+
+
+def _entries(node: yaml.Node | None) -> list[tuple[yaml.Node, yaml.Node]]:
+    return node.value if isinstance(node, yaml.MappingNode) else []
 
 
 def for_a_site(variables: Variables, login_hosts: list[str]) -> Variables:

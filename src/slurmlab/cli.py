@@ -118,12 +118,8 @@ def _access(options: argparse.Namespace) -> Path:
 
 
 def _shell(options: argparse.Namespace) -> NoReturn:
-    from slurmlab.lab import doctor
+    from slurmlab.lab import access, doctor
     from slurmlab.lab.cluster import Lab
 
     doctor.require_engine()
-    container = Lab(options.name).member(options.host).id
-    terminal = ["--tty"] if sys.stdin.isatty() and sys.stdout.isatty() else []
-    at_home = ["sh", "-c", 'cd 2>/dev/null; exec "$@"', "sh", *(options.command or ["bash", "-l"])]
-    docker = ["docker", "exec", "--interactive", *terminal, f"--user={options.user}"]
-    os.execvp("docker", [*docker, container, *at_home])
+    access.open_shell(Lab(options.name), options.host, options.user, options.command)

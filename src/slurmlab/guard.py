@@ -2,13 +2,14 @@
 
 import contextlib
 import os
+from pathlib import Path
 from typing import Any
 
 from ansible import context
 from ansible.template import Templar
 
 from slurmlab import interruption
-from slurmlab.ansible_variables import for_a_site, variables_in
+from slurmlab.ansible_variables import for_a_site, given_twice, variables_in
 from slurmlab.errors import LabError
 from slurmlab.inputs.variables import Variables
 from slurmlab.matrix_run import MatrixRun
@@ -41,7 +42,8 @@ class Guard:
                 f"Ansible ends a value of -e at its first blank, and would drop {str(stray)!r}. "
                 """Write a list without blanks, or quote inside: -e 'lab_pytest_args="-k retry"'."""
             )
-        return ""
+        files = (Path(it[1:]).expanduser() for it in options["extra_vars"] if it.startswith("@"))
+        return next(filter(None, map(given_twice, files)), "")
 
     def record(self, refusal: str) -> None:
         """Replace the last run's results, which could be taken for this one's."""

@@ -202,6 +202,29 @@ def test_a_variable_that_is_not_defined_is_named(lab):
     assert "lab_slurm_conf can't be read" in lab.result()["stopped"]
 
 
+@pytest.mark.slow
+def test_a_setting_that_a_file_of_variables_has_twice_is_refused(lab):
+    write(lab.folder, {"vars.yml": "lab_slurm_conf:\n  KillWait: 1\n  KillWait: 2\n"})
+
+    done = run(*lab.argv("lab", {}), "-e", f"@{lab.folder}/vars.yml")
+
+    assert done.returncode
+    assert "line 3: KillWait is given twice" in lab.result()["stopped"]
+
+
+@pytest.mark.slow
+def test_a_change_that_a_check_forgets_does_not_reach_the_next(lab):
+    checks = """
+def test_changes(admin): admin.must("scontrol", "update", "PartitionName=main", "MaxTime=7")
+def test_next(slurm): assert "MaxTime=UNLIMITED" in slurm.must("scontrol", "show", "partition")
+"""
+    write(lab.folder, {"test_mine.py": checks})
+
+    lab.play("lab", checks=lab.folder / "test_mine.py")
+
+    assert (len(lab.checks("passed")), lab.result()["notes"]) == (2, [])
+
+
 @pytest.mark.parametrize("number", [signal.SIGTERM, slow(signal.SIGINT), slow(signal.SIGHUP)])
 def test_an_interrupted_run_shows_progress_keeps_its_outcomes_and_leaves_nothing(lab, number):
     checks = """import pytest

@@ -188,6 +188,8 @@ class LabSession:
         except BaseException:
             self._switcher.spoil()
             raise
+        if bench.has_used_root:
+            self._switcher.doubt()
         bench.confirm_clean_up()
 
     def _enter(self, scenario: Scenario) -> None:
