@@ -7,6 +7,10 @@ GRACE_SECONDS = 5
 graces = pytest.mark.parametrize("grace", [0, GRACE_SECONDS], ids=["at-once", "with-grace"])
 
 
+def is_over(attempt):
+    return attempt.is_final or attempt.restarts
+
+
 @pytest.fixture
 def preempt_while_held(slurm, gate, controller_log, observe):
     def check(hook, grace, should):
@@ -28,10 +32,11 @@ def preempt_while_held(slurm, gate, controller_log, observe):
             assert chosen.time("EndTime") - chosen.time("PreemptTime") == grace
             assert chosen.state in should["during_grace"], "the victim's state in its grace"
         # With a grace, the kill may wait for a timer that fires every 30 s.
-        victim.wait_until("get killed", lambda it: it.is_final or controller_log.kills(), 90)
+        victim.wait_until("get killed", lambda it: is_over(it) or controller_log.kills(), 90)
 
         hook.release()
-        ended = victim.wait_for_end()
+        ended = victim.wait_until("end", is_over)
+        assert ended.restarts == 0, "the victim was requeued"
         preemptor.wait_for_start()
         assert "REQUEST_BATCH_JOB_LAUNCH" in controller_log.text(), "the log shows no messages"
         kills = controller_log.kills() or ["none"]

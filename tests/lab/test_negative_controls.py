@@ -68,7 +68,7 @@ NO_ROWS = {"AccountingStorageEnforce": ["nojobs"]}
 def preempted_wrongly(scenario, check):
     return Control(
         scenario,
-        {f"{check}[at-once]": "did not", f"{check}[with-grace]": "== 5"},
+        {f"{check}[at-once]": "the victim was requeued", f"{check}[with-grace]": "== 5"},
         edits=edit("GraceTime: 5", "GraceTime: 8")
         + edit('Default: "YES"', 'Default: "YES", PreemptMode: REQUEUE'),
     )
