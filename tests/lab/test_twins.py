@@ -102,6 +102,7 @@ def test_a_large_site_comes_up_as_written(lab, twin):
     assert (
         lab.shell("srun -I60 -p gpu --gres=gpu:2,scratch:1G printenv SLURMD_NODENAME").text == "h3"
     )
+    assert lab.shell("srun -I60 -p gpu -G3 -N1 printenv CUDA_VISIBLE_DEVICES").text == "0,1,2"
     assert lab.shell("srun -I60 -p big.mem -A physics -q long -C fat -N2 true").returncode == 0
     assert "top" in lab.shell("scontrol show topology").text
     nodes = parse_fields(lab.shell("scontrol -a show node").stdout, "NodeName")

@@ -12,8 +12,7 @@ from slurmlab.twins.conffile import Reader, Setting
 from slurmlab.twins.record import Record
 from slurmlab.twins.siteconf import Settings, by_key, names_in, read_topology, value_in
 
-# Plain files in the image, of which there are so many.
-DEVICES, MOST_DEVICES = "/usr/local/share/lab-devices", 256
+MOST_DEVICES = 256
 # A name, a type, and a count.
 Resource = tuple[str, str, str]
 
@@ -32,7 +31,7 @@ def gres_conf(folder: Path, nodes: dict[str, Settings], record: Record) -> str:
         for words in _lines_for(settings["gres"], on_node[node])
     )
     if text or lines:
-        reason = "names, types and counts are kept. Plain files stand in for devices, on no cores"
+        reason = "names, types and counts are kept. /dev/null stands in for devices, on no cores"
         record.note("gres.conf", "", "replaced", reason)
     return text
 
@@ -65,8 +64,12 @@ def _lines_for(gres: Setting, described: list[Resource]) -> Iterator[str]:
             if not count.isdigit() or int(count) > MOST_DEVICES:
                 raise InputError(f"{gres.where}: a node may have up to {MOST_DEVICES} GPUs")
             if numbers := list(itertools.islice(devices, int(count))):
-                span = f"[{numbers[0]}-{numbers[-1]}]" if len(numbers) > 1 else numbers[0]
-                yield f"{words} File={DEVICES}/{span}"
+                yield f"{words} File={','.join(map(_device, numbers))}"
+
+
+def _device(number: int) -> str:
+    """Slurm sets CUDA_VISIBLE_DEVICES only for character devices, and tells them apart by path."""
+    return f"/dev/{'./' * number}null"
 
 
 def _resource(text: str) -> Resource:
