@@ -60,7 +60,7 @@ COMPLAINT = re.compile(r"(?i)\b(?:(?:error|fatal|warning):|ignoring ).*")
 # What a daemon says of an empty state, or of a container.
 NOISE = re.compile(
     r"state (save )?file|to recover|will be lost|may be lost|differs from hardware|_state\b"
-    r"|(?i:pmix)(_v\d)?\b|mpi/pmix_v\d|High latency|not a valid character or block device"
+    r"|(?i:pmix)(_v\d)?\b|mpi/pmix_v\d|High latency"
     r"|memory enforcing|usage file|oom_adj|oom_score|Parse error in file|not responding|[Cc]onnect"
 )
 
