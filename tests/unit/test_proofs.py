@@ -85,6 +85,13 @@ def test_a_command_that_left_no_end_was_killed_once_its_process_is_gone():
     assert [it.has_failed for it in events.commands] == [True, False, False]
 
 
+def test_the_time_in_slow_commands_counts_once():
+    spans = [(0, 4), (5, 5.1), (6, 10), (7, 9), (8, 12), (13, None)]
+    events = Events(commands=[command("sacct", began=a, ended=b) for a, b in spans])
+
+    assert events.seconds_in_slow_commands(since=3) == 7
+
+
 @given(st.lists(st.text(min_size=1).filter(lambda it: "\0" not in it)), st.text(), st.data())
 def test_any_words_and_reply_are_read_back_in_any_two_pieces(words, reply, data):
     typed, printed = (base64.b64encode(it.encode()).decode() for it in ("\0".join(words), reply))

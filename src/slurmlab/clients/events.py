@@ -10,6 +10,8 @@ SUBMISSIONS = ("salloc", "sbatch", "srun")
 # With one of these, a command neither looks at a job nor submits one.
 IDLE_OPTIONS = {"--help", "--helpformat", "--test-only", "--usage", "--version", "-V"}
 LOGIN = "login"
+# On a host that is not overloaded, a command takes a tenth of this.
+SLOW_SECONDS = 1
 
 
 @dataclass
@@ -99,6 +101,15 @@ class Events:
 
     def looks(self, since: float) -> list[Command]:
         return [it for it in self.commands if it.began >= since and it.is_look]
+
+    def seconds_in_slow_commands(self, since: float) -> float:
+        """How long the client has waited for commands that took unusually long to end."""
+        waited, counted_until = 0.0, since
+        for it in self.commands:
+            if it.ended and it.ended - it.began > SLOW_SECONDS and it.ended > counted_until:
+                waited += it.ended - max(it.began, counted_until)
+                counted_until = it.ended
+        return waited
 
     def has_waited_on(self, since: float, seconds: float) -> bool:
         """Whether the client had a look after `since`, and began another that much later."""

@@ -1,7 +1,9 @@
 """One look at a lab, shared by all the situations that run in it."""
 
+import re
 import threading
 import time
+from collections import defaultdict
 from dataclasses import dataclass
 
 from slurmlab.clients.events import Events
@@ -11,8 +13,7 @@ from slurmlab.transport import Shell
 
 NOTES = "/lab/client"
 SECONDS_BETWEEN_LOOKS = 0.3
-# No file of events holds this.
-BREAK = "<next>"
+BLOCK_BYTES = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -47,19 +48,29 @@ class Overview:
             return self._latest
 
     def _look(self) -> Snapshot:
-        events = {uid: self._latest.events.get(uid, "") for uid in list(self.watched)}
-        script = ["date +%s.%N", "cd /proc", "echo [0-9]*"]
-        for uid, text in events.items():
-            script += [f"printf '{BREAK}'", f"tail -c +{len(text) + 1} {NOTES}/{uid}/events"]
-        head, *gains = self.shell.must(" && ".join(script)).split(BREAK)
-        at, *processes = head.split()
-        events = {uid: it + gain for (uid, it), gain in zip(events.items(), gains, strict=True)}
+        at, processes, events = self._read_events()
         jobs, nodes = self._latest.jobs, self._latest.nodes
         if not self.is_blind:
             show = f"export {PARSABLE}; scontrol --all show job && scontrol --all show node"
             of_jobs, key, of_nodes = accepted(self.shell.run(show), show).partition("\nNodeName=")
             jobs, nodes = JobRecord.parse_all(of_jobs), NodeRecord.parse_all(key + of_nodes)
-        return Snapshot(float(at), set(processes), events, jobs, nodes)
+        return Snapshot(at, processes, events, jobs, nodes)
+
+    def _read_events(self) -> tuple[float, set[str], dict[int, str]]:
+        """Reads each file from its last block on. As a rule, one process then reads them all."""
+        events: dict[int, str] = {}
+        files: dict[int, str] = defaultdict(str)
+        for uid in list(self.watched):
+            known = self._latest.events.get(uid, "")
+            events[uid] = known[: len(known) - len(known) % BLOCK_BYTES]
+            files[len(events[uid])] += f" {NOTES}/{uid}/events"
+        tails = (f"echo && tail -vc +{offset + 1} {names}" for offset, names in files.items())
+        text = self.shell.must(" && ".join(["date +%s.%N", "cd /proc", "echo [0-9]*", *tails]))
+        head, *parts = re.split(rf"\n==> {NOTES}/(\d+)/events <==\n", text)
+        for uid, rest in zip(map(int, parts[::2]), parts[1::2], strict=True):
+            events[uid] += rest
+        at, *processes = head.split()
+        return float(at), set(processes), events
 
 
 class UsersView(Commands):

@@ -1,6 +1,7 @@
 """One client in one situation: the verbs that situations are written with."""
 
 import contextlib
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
@@ -30,6 +31,7 @@ STEP_SECONDS = 120
 SOON_SECONDS = 5
 # A look that takes longer shows a host so busy that a silent client proves nothing.
 STALL_SECONDS = 10
+BACKLOG = re.compile(r"DBD Agent queue size:\s*[1-9]")
 
 
 class ClientEnded(Exception):
@@ -176,19 +178,21 @@ class Trial:
         limit = seconds + 2 * self.client.poll_seconds
         self.look()
         began = latest = self.now
+        stalled = 0.0
 
         def is_done() -> object:
-            nonlocal began, latest
-            # Time in which the host stood still does not count against the client.
+            nonlocal latest, stalled
+            # Time in which the host stood still, or Slurm was slow, does not count against it.
             if self.now - latest > STALL_SECONDS:
-                began += self.now - latest
+                stalled += self.now - latest
             latest = self.now
-            if not condition() and latest - began > limit:
+            excused = max(stalled, self.events.seconds_in_slow_commands(began))
+            if not condition() and latest - began - excused > limit:
                 raise ClientHung(f"it did not {goal} within {limit:.0f} s")
             return condition()
 
         self.until(
-            f"the host ran without stalls while the client was to {goal}", is_done, 3 * limit
+            f"the host ran without stalls while the client was to {goal}", is_done, 6 * limit
         )
 
     def await_state(self, *states: str, task: int | None = None) -> JobRecord:
@@ -240,7 +244,8 @@ class Trial:
     ) -> bool:
         """Waits as `show` does, and returns whether the client met it. The exposure goes on."""
         self.mark(f"in view: {what}")
-        self.look()
+        if not exposure:
+            self.look()
         poll = self.client.poll_seconds
         # One that asks through libslurm can't be seen to look, but can still break on a fault.
         is_patient = self._asks_slurm or exposure
@@ -329,4 +334,6 @@ class Trial:
 
     def await_answer(self) -> None:
         self.await_end()
+        # A client that asks only accounting can't know of the end any sooner.
+        self.until("accounting caught up", lambda: not BACKLOG.search(self.admin.must("sdiag")))
         self.await_client("answer after the job had ended", lambda: False, PATIENCE_SECONDS)
