@@ -19,7 +19,7 @@ PIECE = re.compile(
 
 def runnable(script: str) -> str:
     """Return the script without the string's indentation, and with a #! line."""
-    text = script.replace("\r\n", "\n")
+    text = script.removeprefix("\ufeff").replace("\r\n", "\n")
     first, _, rest = text.partition("\n")
     if first.startswith("#"):
         # It stands right after the opening quotes, and so has no indentation.
