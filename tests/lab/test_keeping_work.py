@@ -125,3 +125,16 @@ def test_a_playbook_says_what_it_saved_and_ended(lab):
     assert "can't go on as it was" in said
     assert "Nonsense=1" in (folder_named_in(said) / "config/slurm.conf").read_text()
     lab.shell("timeout 120 srun -N2 true")
+
+
+@pytest.mark.slow
+def test_a_job_outlives_a_stop_of_the_controller_alone(lab):
+    lab.play("up", slurm="22.05")
+    running, _ = start_jobs(lab)
+    docker("stop", f"{lab.name}-ctl")
+
+    assert "went down" not in lab.play("up").text
+
+    record = lab.shell(f"scontrol show job {running}").text
+    assert "JobState=RUNNING" in record
+    assert "Restarts=0" in record

@@ -71,10 +71,11 @@ def test_forwarded_commands_behave_as_local_ones(lab):
     assert (done.returncode, done.stdout) == (7, f"{work}\na 'b'\n")
     assert (work / "file").read_text() == "in\n"
     assert shell("seq 3 | while read -r n; do sbatch -H --wrap true; done").text.count("job") == 3
+    assert shell("sinfo --noheader --format=%D <&-").text == "2"
     assert "Add it to lab_mounts" in shell("sbatch --wrap true", cwd=lab.folder).text
     assert "was started without" in lab.refused("up", mounts=[lab.folder])
 
-    catch = 'trap "echo caught; exit 9" INT TERM HUP; echo ready; tail -f /dev/null & wait'
+    catch = 'trap "echo caught; exit 9" INT; echo ready; while :; do sleep 0.2; done'
     catchable = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
     squeue = ["squeue", "--iterate=1"]
 

@@ -20,7 +20,7 @@ SCRIPT = "\ufeff#!/bin/sh\r\necho '{{ 6*7 }} ${HOME}' >/lab/prolog-ran\r\n"
 
 def test_a_messy_scenario_works_and_leaves_nothing_behind(lab):
     messy = lab.scenario("messy", {"scenario.yml": MESSY, "prolog.sh": SCRIPT})
-    overlay = {"MailDomain": "{{ 6*7 }}${x}", "JobRequeue": False}
+    overlay = {"MailDomain": {"__ansible_unsafe": "{{ 6*7 }}${x}"}, "JobRequeue": False}
 
     lab.play("up", scenario=messy, slurm_conf=overlay)
 

@@ -23,8 +23,10 @@ _guard() {
   { [ -z "$_first" ] || echo "$_first"; command -p cat; } |
     "${_docker[@]}" exec --interactive "$_container" sh -c "$_deliver" "$_mark"
 }
-# It is an orphan in a group of its own, so killing this process's group or tree spares it.
-exec 9> >(exec >/dev/null 2>&1; set -m; _guard <&0 &)
+# A caller may have closed its standard input.
+{ exec 8<&0; } 2>/dev/null || exec </dev/null 8<&0
+# The guard is an orphan in a group of its own, so killing this process's group or tree spares it.
+exec 9> >(exec >/dev/null 2>&1 8<&-; set -m; _guard <&0 &)
 
 for _signal in $_signals; do
   trap "_relayed=$_signal _interrupted=yes; echo $_signal >&9" "$_signal"
@@ -32,7 +34,6 @@ done
 
 # In this process's group, docker would die of a Ctrl-C, and the command's last words with it.
 # From another group it can't read a terminal. Under --tty, a Ctrl-C is mere input.
-exec 8<&0
 if [[ " ${_options[*]} " == *' --interactive '* && " ${_options[*]} " != *' --tty '* && -t 0 ]]; then
   # shellcheck disable=SC2086
   exec 8< <(trap '' $_signals; exec /bin/cat <&8 9>&- 2>/dev/null)
