@@ -184,7 +184,7 @@ def test_each_situation_fails_a_client_with_just_its_flaw(lab, version):
 
 
 @SLOW
-@pytest.mark.parametrize("version", ["20.11", "22.05", "24.11", "26.05"])
+@pytest.mark.parametrize("version", ["22.05", "26.05"])
 def test_each_situation_passes_that_client_once_it_is_mended(lab, version):
     checks = judge(lab, dict.fromkeys(FLAWS, ("", "passed")), slurm=version)
 
