@@ -26,13 +26,13 @@ def edit(old, new, file="scenario.yml"):
     return ((file, old, new),)
 
 
-def breaking(slurm_conf=(), submit="", bash="", edits=(), **scripts):
+def breaking(slurm_conf=(), submit="", modify="", bash="", edits=(), **scripts):
     """A control's arguments: Lua for job_submit, bash to run before each job, and site scripts."""
     settings, files = dict(slurm_conf), {}
-    if submit:
+    if submit or modify:
         files["job_submit.lua"] = (
             f"function slurm_job_submit(job) {submit} return slurm.SUCCESS end\n"
-            "function slurm_job_modify() return slurm.SUCCESS end\n"
+            f"function slurm_job_modify(change) {modify} return slurm.SUCCESS end\n"
         )
     if bash:
         load = "echo export BASH_ENV=/etc/slurm/before.bash"
@@ -57,11 +57,12 @@ cd "$SLURM_JOB_WORK_DIR" && grep -q gate- script && ! ls ../gate-* || exit 0
 [ "${SLURM_JOB_RESTART_COUNT:-0}" = 0 ] || exit 0
 scontrol requeue "${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}"
 """
-# A change to one task gives it a record of its own.
-UNFOLD_TASK_2 = """
-[ "$SLURM_ARRAY_TASK_ID/$SLURM_ARRAY_TASK_MAX" = 0/3 ] || exit 0
-scontrol update "JobId=${SLURM_ARRAY_JOB_ID}_2" Comment=unfolded
+# Once task 2 has been cancelled in its folded row, task 3 goes too.
+CANCEL_A_NEIGHBOUR = """
+[ "$SLURM_ARRAY_TASK_ID/$SLURM_ARRAY_TASK_MAX" = 1/3 ] || exit 0
+squeue -hr -j "$SLURM_ARRAY_JOB_ID" -o %K | grep -qx 2 || scancel "${SLURM_ARRAY_JOB_ID}_3"
 """
+IGNORE_HOLDS = "if change.priority == 0 then change.priority = slurm.NO_VAL end"
 NO_ROWS = {"AccountingStorageEnforce": ["nojobs"]}
 
 
@@ -198,12 +199,12 @@ CONTROLS = [
         {
             "test_throttle_lets_one_task_run_at_a_time": "task 1 has started",
             "test_first_task_done_while_others_run_and_wait": "task 2 has started",
-            "test_some_done_and_the_rest_in_one_folded_row": "assert squeue_rows(slurm, array) ==",
+            "test_some_done_and_the_rest_in_one_folded_row": "COMPLETED 0, PENDING 1-3: task 1 ",
             "test_long_folded_row_is_read_whole": "scontrol says PENDING 1-2",
             "test_two_arrays_overlap": "task 0 itself recorded no start",
             "test_one_task_fails": "task 1 ended COMPLETED",
             "test_one_task_is_requeued": "[0, 0] == [0, 1]",
-            "test_one_task_is_cancelled_while_folded": "task 2 ended CANCELLED",
+            "test_one_task_is_cancelled_while_folded": "task 3 ended CANCELLED",
         },
         **breaking(
             submit=respell_array("0-2%1", "0-2")
@@ -211,7 +212,8 @@ CONTROLS = [
             + 'if (job.array_inx or ""):find(",512") then job.array_inx = "1-2" end',
             bash=ALWAYS_EXIT_0,
             TaskProlog="echo unset SLURM_RESTART_COUNT",
-            PrologSlurmctld=UNFOLD_TASK_2,
+            modify=IGNORE_HOLDS,
+            PrologSlurmctld=CANCEL_A_NEIGHBOUR,
             edits=edit("CPUs: 16", "CPUs: 4"),
         ),
     ),
