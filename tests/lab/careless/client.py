@@ -111,7 +111,7 @@ def poll(job):
     queued = queue(job)
     if FLAW in ("asks-only-the-controller", "asks-accounting-once"):
         has_succeeded = outcome(queued)
-        is_confirmed = FLAW == "asks-accounting-once" and has_succeeded
+        is_confirmed = FLAW == "asks-accounting-once" and (has_succeeded or queued == {})
         return bool(outcome(accounts(job))) if is_confirmed else has_succeeded
     accounted = accounts(job)
     if (misled := mislead(job, queued, accounted)) is not None:

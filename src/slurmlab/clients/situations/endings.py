@@ -58,7 +58,6 @@ def time_limit(trial: Trial) -> None:
     trial.admin.must("scontrol", "update", f"JobId={trial.job_id}", "TimeLimit=1")
     with contextlib.suppress(ClientEnded):
         trial.until("the job met its limit", lambda: trial.records[0].state != "RUNNING", 240)
-    has_cancelled = any(it.name == "scancel" for it in trial.events.commands)
     if trial.records[0].restarts:
         # The client took its warning signal for a cue to requeue the job, which is its right.
         trial.await_state("PENDING", "RUNNING")
@@ -69,7 +68,7 @@ def time_limit(trial: Trial) -> None:
     # The client may hear of the end from inside the job, just before Slurm does.
     elif trial.soon(lambda: trial.records[0].state != "RUNNING"):
         ending = trial.ending()
-        if ending == "CANCELLED" and has_cancelled:
+        if ending == "CANCELLED" and any(it.name == "scancel" for it in trial.events.commands):
             # It gave up on a job that still had time, so no answer is due.
             return
         trial.came_to("ran into its time limit", "failed")
