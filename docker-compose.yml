@@ -13,7 +13,8 @@ x-host: &host
   cgroup: private
   user: root
   entrypoint: [lab-boot]
-  stop_signal: SIGKILL
+  # A user's image may name another. On this one, the controller saves its jobs.
+  stop_signal: SIGTERM
   networks: [cluster]
   # Only the lab's own names resolve, and any other fails at once.
   dns: [127.0.0.1]
@@ -40,7 +41,6 @@ services:
     container_name: ${COMPOSE_PROJECT_NAME}-ctl
     hostname: ctl
     command: [controller]
-    stop_signal: SIGTERM
     volumes: *mounts
     labels: {<<: *labels, slurmlab.role: controller}
 

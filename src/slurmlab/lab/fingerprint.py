@@ -5,7 +5,7 @@ from slurmlab.scenarios.plan import CONFIG_DIR
 
 # What scontrol and sacctmgr can change, and the command that shows it.
 REPORTS = {
-    "settings": "scontrol show config | grep -Ev '^(Configuration data|BOOT_TIME|NEXT_JOB_ID)'",
+    "settings": "scontrol show config | grep -Ev '^(Configuration|BOOT_TIME|HASH_VAL|NEXT_JOB_ID)'",
     "partitions": "scontrol --all show partition",
     "reservations": "scontrol show reservation",
     "nodes": "sinfo --all --Node --noheader --format='%N %f %G %w'",
