@@ -91,6 +91,8 @@ def test_wrong_checks_and_entries_without_a_check_do_not_pass(lab):
         "test_parameter_for_a_marker[requeue-prolog]": "does not choose the scenario",
         "test_assertion_in_brackets": "is always true",
         "test_assertion_in_a_thread": "Exception in thread",
+        "test_gate_without_its_f": "it held nothing",
+        "test_async": "Leave `async` out",
         "test_copied_and_not_renamed": "is defined twice",
     }
     assert reasons.keys() == messages.keys()
@@ -103,11 +105,13 @@ def test_wrong_checks_and_entries_without_a_check_do_not_pass(lab):
     files = {"test_good.py": PASSING, "empty/notes.txt": "", "odd/my_checks.py": PASSING}
     files["test_misnamed.py"] = PASSING + marked.format("scenario", "check_it")
     files["test_misspelt.py"] = marked.format("senario", "test_it")
+    files["test_unmarked.py"] = f"{PASSING}def tset_it(slurm): pass\nclass My:\n  def test_a(s): 1"
     write(lab.folder, files)
     for option, message in {
         lab.folder / "empty": "No check would run for: path",
         lab.folder / "odd": "my_checks.py holds checks",
-        lab.folder / "test_misnamed.py": "Rename it to test_check_it",
+        lab.folder / "test_misnamed.py": "Rename it to test_check_it,",
+        lab.folder / "test_unmarked.py": "to _tset_it if it is none.",
         lab.folder / "test_misspelt.py": "Unknown pytest.mark.senario",
         "--lab-scenarios=plain,sched-builtin": "No check would run for: scenario sched-builtin.",
     }.items():

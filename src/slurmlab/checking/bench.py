@@ -50,6 +50,7 @@ class Bench:
         self._excused: set[str] = set()
         self._observed: Observed = {}
         self._hooks: list[Hook] = []
+        self._gates: list[Gate] = []
         self._has_passed = False
         # Only then can the check have changed the cluster's configuration.
         self.has_used_root = False
@@ -86,7 +87,8 @@ class Bench:
         return self._place.subject if self._place else Contest("n1")
 
     def gate(self) -> Gate:
-        return Gate(self._root, self.watch.history, self._folder)
+        self._gates.append(Gate(self._root, self.watch.history, self._folder))
+        return self._gates[-1]
 
     def hook(self, key: str) -> Hook:
         self._hooks.append(Hook(key, self._root, self.watch))
@@ -139,6 +141,8 @@ class Bench:
         self.lua_errors.require_none()
         for hook in self._hooks:
             hook.require_orders_taken()
+        for gate in self._gates:
+            gate.require_use()
         self._has_passed = True
         used = {it.fields["Partition"] for own in self.watch.records.values() for it in own}
         if self._partition and used and self._partition not in used:

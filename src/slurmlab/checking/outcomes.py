@@ -34,6 +34,8 @@ def judge(report: pytest.TestReport, call: pytest.CallInfo[Any]) -> tuple[Outcom
         return "inconclusive", f"while {stage} the check: {_describe(error)}"
     if isinstance(error, Contradiction):
         return "failed", str(error)
+    if "async def functions are not natively supported" in str(error):
+        return "inconclusive", "pytest can't run an `async def`. Leave `async` out."
     if isinstance(error, AssertionError | pytest.fail.Exception):
         return "failed", f"{_plain(error)}\n  {_place(error)}"
     return "inconclusive", f"the check itself broke: {_describe(error)}\n  {_place(error)}"

@@ -1,15 +1,15 @@
 """A pytest plugin that finds the slips by which a check would pass unchecked, or never run."""
 
-import ast
+import inspect
 import sys
 import warnings
-from collections.abc import Generator, Iterator
-from functools import cache
+from collections.abc import Generator
 from pathlib import Path
+from unittest import TestCase
 
 import pytest
 
-from slurmlab.checking import markers
+from slurmlab.checking import markers, source
 from slurmlab.errors import InputError
 from slurmlab.scenarios import catalog
 
@@ -25,7 +25,8 @@ OUR_MARKERS = ("scenario", "portable")
 class Slips:
     def __init__(self, config: pytest.Config) -> None:
         self._files: list[Path] = []
-        self._misnamed: list[str] = []
+        # Each one's file, its name, a name that pytest would take, and whether it has our marker.
+        self._passed_over: list[tuple[Path, str, str, bool]] = []
         for warning in WARNINGS_ABOUT_A_CHECK:
             config.addinivalue_line("filterwarnings", f"error::pytest.{warning.__name__}")
 
@@ -36,27 +37,50 @@ class Slips:
     def pytest_pycollect_makeitem(
         self, collector: pytest.Module | pytest.Class, name: str, obj: object
     ) -> None:
-        is_marked = callable(obj) and any(it.name in OUR_MARKERS for it in _own_markers(obj))
-        if is_marked and not (collector.istestfunction(obj, name) or isinstance(obj, type)):
-            self._misnamed.append(
-                f"{collector.path}: {name} has a check's marker, but pytest runs only functions "
-                f"named test_*. Rename it to test_{name}."
-            )
+        if not (inspect.isfunction(obj) or inspect.isclass(obj)):
+            return
+        is_own = isinstance(collector, pytest.Class) or obj.__module__ == collector.obj.__name__
+        is_collected = collector.istestfunction(obj, name) or collector.istestclass(obj, name)
+        if is_collected or not is_own or name.startswith("_"):
+            return
+        if inspect.isclass(obj):
+            has_checks = any(map(collector.funcnamefilter, vars(obj)))
+            is_meant, better = has_checks and not issubclass(obj, TestCase), f"Test{name}"
+        else:
+            # A method may be called as an attribute.
+            is_plain = isinstance(collector, pytest.Module)
+            is_meant = is_plain and "slurm" in inspect.signature(obj).parameters
+            better = f"test_{name}"
+        is_marked = inspect.isfunction(obj) and any(
+            it.name in OUR_MARKERS for it in _own_markers(obj)
+        )
+        if is_marked or is_meant:
+            self._passed_over.append((collector.path, name, better, is_marked))
 
     def never_run(self, folders: list[Path]) -> list[str]:
         """Name the checks that pytest passed over, in the files it read and in these folders."""
         loaded = {getattr(it, "__file__", None) for it in list(sys.modules.values())}
-        return self._misnamed + [
+        used = {
+            name for file in self._files if str(file) in loaded for name in source.names_used(file)
+        }
+        misnamed = [
+            f"{file}: {name} looks like a check, but pytest passes over that name. "
+            f"Rename it to {better}, or to _{name} if it is none."
+            for file, name, better, is_marked in self._passed_over
+            if is_marked or name not in used
+        ]
+        return misnamed + [
             f"{file} holds checks, but in a folder pytest reads only files named test_*.py. "
             "Rename it, or name the file itself."
             for file in dict.fromkeys(self._files)
             if any(map(file.is_relative_to, folders)) and str(file) not in loaded
-            if any(it.name.startswith("test") for scope in _scopes(file) for it in scope)
+            if source.holds_checks(file)
         ]
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
-        if slip := markers.mistake_in(item) or _slip_in_arguments(item) or _slip_in_source(item):
+        slip = markers.mistake_in(item) or _slip_in_arguments(item)
+        if slip := slip or source.slip_in(item.path, getattr(item, "originalname", "")):
             raise InputError(slip)
 
     @pytest.hookimpl(wrapper=True)
@@ -84,36 +108,3 @@ def _slip_in_arguments(item: pytest.Item) -> str:
     if not patterns and str(parameters.get("scenario")) in catalog.shipped():
         return "a parameter does not choose the scenario. Use pytest.mark.scenario."
     return ""
-
-
-def _slip_in_source(item: pytest.Item) -> str:
-    """pytest warns of such an assertion only when it has not cached the file."""
-    name = getattr(item, "originalname", "")
-    for scope in _scopes(item.path) if item.path.suffix == ".py" else ():
-        own = [it for it in scope if it.name == name]
-        if len(own) > 1:
-            return f"{name} is defined twice, so the one in line {own[0].lineno} never runs"
-        for node in (it for function in own for it in ast.walk(function)):
-            if isinstance(node, ast.Assert) and _is_always_true(node.test):
-                return f"the assertion in line {node.lineno} is always true. Remove its brackets."
-    return ""
-
-
-def _is_always_true(test: ast.expr) -> bool:
-    return isinstance(test, ast.GeneratorExp) or (isinstance(test, ast.Tuple) and bool(test.elts))
-
-
-@cache
-def _scopes(file: Path) -> list[list[ast.FunctionDef]]:
-    """Return the functions of the module, and those of each of its classes."""
-
-    def functions(body: list[ast.stmt]) -> Iterator[list[ast.FunctionDef]]:
-        yield [it for it in body if isinstance(it, ast.FunctionDef)]
-        for statement in body:
-            if isinstance(statement, ast.ClassDef):
-                yield from functions(statement.body)
-
-    try:
-        return list(functions(ast.parse(file.read_bytes()).body))
-    except (SyntaxError, ValueError):
-        return []  # pytest reports it if it is a file of checks.

@@ -38,7 +38,9 @@ def mapping(value: object, where: str) -> dict[str, Any]:
     if value is None:
         return {}
     if not isinstance(value, Mapping):
-        raise InputError(f"{where}: expected lines of 'key: value', found {_describe(value)}")
+        # The text may hold a password, so only its first word is shown.
+        found = re.sub(r"(?s)\W.*", " ...", value) if isinstance(value, str) else value
+        raise InputError(f"{where}: expected lines of 'key: value', found {_describe(found)}")
     seen: dict[str, str] = {}
     for key in map(str, value):
         if seen.setdefault(key.lower(), key) != key:

@@ -109,7 +109,10 @@ class _Builder:
     def _value(self, event: Any, depth: int) -> Data:
         if isinstance(event, yaml.AliasEvent):
             if not (anchor := self._anchors.get(str(event.anchor))):
-                raise self._error(event, f"*{event.anchor} is not defined. Quote it if it is text.")
+                # No message quotes a value, which may be a password.
+                raise self._error(
+                    event, "the alias after * is not defined. Quote it if it is text."
+                )
             self._spend(event, anchor.values, anchor.characters, depth + anchor.depth)
             return anchor.value
         values, characters, deepest = self._values, self._characters, self._deepest
@@ -127,7 +130,7 @@ class _Builder:
         if event.tag == "!vault" and isinstance(event, yaml.ScalarEvent):
             return self._secret(event)
         if event.tag and event.tag not in TEXT_TAGS:
-            raise self._error(event, f"YAML reads {event.tag} as a tag. Quote the value.")
+            raise self._error(event, "YAML reads what follows ! as a tag. Quote the value.")
         if isinstance(event, yaml.ScalarEvent):
             is_null = not event.style and not event.tag and event.value in NULLS
             return None if is_null else str(event.value)

@@ -45,6 +45,8 @@ def read_layer(value: object, where: str) -> Layer:
     layer: Layer = {}
     for typed, setting in shapes.mapping(value, where).items():
         if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*", typed):
+            # What follows an = or a blank may be a password.
+            typed = re.sub(r"(?s)([=\s]).+", r"\1...", typed)
             raise InputError(f"{where}: {typed!r} is not a key. Write settings as 'Key: value'.")
         key = known_keys().get(typed.lower(), typed)
         key = next((it for it in CLOCK_KEYS if it.lower() == key.lower()), key)

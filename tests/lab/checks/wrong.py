@@ -74,5 +74,15 @@ def test_copied_and_not_renamed():  # noqa: F811
     pass
 
 
+def test_gate_without_its_f(slurm, gate):
+    job = slurm.submit("true {gate.wait}")
+    gate.open()
+    job.wait_for("COMPLETED")
+
+
+async def test_async():
+    pass
+
+
 def test_only_warns():
     warnings.warn("an old way", UserWarning, stacklevel=1)
