@@ -150,6 +150,8 @@ end""",
     checks = """import pytest
 pytestmark = pytest.mark.scenario("./mine")
 def test_unexpected(slurm): slurm.submit(comment="x").wait_for("COMPLETED")
+def test_in_a_job(slurm): slurm.submit("srun --comment=x true").wait_for("COMPLETED")
+def test_on_a_host(hosts): hosts["login"].run("srun --comment=x true")
 def test_expected(slurm, expect_lua_error): expect_lua_error("oops"); slurm.submit(comment="x")
 def test_absent(slurm, expect_lua_error): expect_lua_error("oops"); slurm.submit().wait_for_end()
 """
@@ -158,7 +160,7 @@ def test_absent(slurm, expect_lua_error): expect_lua_error("oops"); slurm.submit
     lab.refused("lab", checks=lab.folder / "test_mine.py")
 
     failed = lab.checks("failed")
-    assert "oops" in failed["test_unexpected"]
+    assert all("oops" in failed[f"test_{it}"] for it in ("unexpected", "in_a_job", "on_a_host"))
     assert "no Lua error with 'oops'" in failed["test_absent"]
     assert list(lab.checks("passed")) == ["test_expected"]
 

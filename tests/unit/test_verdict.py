@@ -171,6 +171,7 @@ def test_a_password_is_masked_wherever_it_stands(secret):
         ("JobCompPass=slurm\nSlurmUser=slurm", f"JobCompPass={MASK}\nSlurmUser=slurm"),
         ('{"JobCompPass": "a b"}', f'{{"JobCompPass": "{MASK}"}}'),
         ("JobCompPass             = slurm", f"JobCompPass             = {MASK}"),
+        ("JobCompParams=api_key=abc,b=1 PWD=/home", f"JobCompParams=api_key={MASK},b=1 PWD=/home"),
         ("AccountingStoragePass   = (null)", None),
         ("3 passed: token == 3, jwt_key=/etc/slurm/jwt.key", None),
     ],

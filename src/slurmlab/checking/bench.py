@@ -3,6 +3,7 @@
 import contextlib
 import secrets
 from collections.abc import Iterator
+from functools import partial
 
 import pytest
 
@@ -74,13 +75,12 @@ class Bench:
     def slurm(self, user: str) -> Slurm:
         options = self._place.options if self._place else {}
         user = self._place.user if self._place and user == "alice" else user
-
-        def overhear(done: Completed) -> None:
-            self.lua_errors.note(done.stderr)
-            self.has_used_root |= user == "root"
-
-        shell = OverheardShell(self.lab.shell("login", user), overhear)
+        shell = OverheardShell(self.lab.shell("login", user), partial(self.overhear, user))
         return Slurm(shell, self.watch, self._folder, options)
+
+    def overhear(self, user: str, done: Completed) -> None:
+        self.lua_errors.note(done.stderr)
+        self.has_used_root |= user == "root"
 
     @property
     def contest(self) -> Contest:

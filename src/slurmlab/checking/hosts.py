@@ -1,14 +1,15 @@
 """The lab's containers as testinfra hosts."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from testinfra.backend.base import BaseBackend, CommandResult
 from testinfra.host import Host
 
+from slurmlab.checking.overheard import OverheardShell
 from slurmlab.errors import InputError
 from slurmlab.lab.cluster import Lab
-from slurmlab.transport import Shell
+from slurmlab.transport import Completed, Shell
 
 
 class StrictResult(CommandResult):
@@ -35,13 +36,14 @@ class ShellBackend(BaseBackend):
 class Hosts(Mapping[str, Host]):
     """By host name. Commands run as root."""
 
-    def __init__(self, lab: Lab) -> None:
+    def __init__(self, lab: Lab, listener: Callable[[Completed], None]) -> None:
+        self._listener = listener
         self._lab = lab
 
     def __getitem__(self, name: str) -> Host:
         if name not in self._lab.members():
             raise KeyError(name)
-        backend = ShellBackend(self._lab.shell(name))
+        backend = ShellBackend(OverheardShell(self._lab.shell(name), self._listener))
         host = Host(backend)
         backend.set_host(host)
         return host

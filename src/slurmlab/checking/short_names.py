@@ -6,6 +6,7 @@ They give way to another plugin's of the same name, and answer only in a test th
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 import pytest
@@ -115,8 +116,7 @@ def hosts(lab_check: Bench) -> Hosts:
     """The containers as testinfra hosts, by name."""
     from slurmlab.checking.hosts import Hosts
 
-    lab_check.has_used_root = True
-    return Hosts(lab_check.lab)
+    return Hosts(lab_check.lab, partial(lab_check.overhear, "root"))
 
 
 def expected(lab_check: Bench) -> Expectations:

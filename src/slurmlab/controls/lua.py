@@ -11,10 +11,11 @@ LUA_ERROR = re.compile(
     r"error: (?!lua: ).*?(?:\w\.lua: |_field(?:_index)?: unrecognized field|required function)"
     r"|\w\.lua: non-numeric return code|returned a non-numeric return code"
 )
+# cli_filter.lua also runs in the commands of a job, and complains into its output.
 # A switch removes the list of lines that were seen, together with the logs.
 NEW_LINES = f"""
 cd {LOG_DIR} && touch lua-seen &&
-grep -aHn -e '\\.lua' -e 'unrecognized field' -e non-numeric slurm*.log |
+grep -asHn -e '\\.lua' -e 'unrecognized field' -e non-numeric slurm*.log /lab/check-*/job-*/output |
   grep -avxFf lua-seen | tee -a lua-seen
 """
 MAX_SHOWN = 5
@@ -22,7 +23,7 @@ MAX_SHOWN = 5
 
 def lua_errors_in(text: str) -> list[str]:
     lines = (line for line in text.splitlines() if LUA_ERROR.search(line))
-    return [re.sub(r"^[^\[]*\[\d{4}-[^\]]*\] ", "", line).strip() for line in lines]
+    return [re.sub(r"^(\S+?:\d+:)?\s*(\[\d{4}-[^\]]*\] )?", "", line).strip() for line in lines]
 
 
 def failure(errors: list[str]) -> SideEffect:
