@@ -14,6 +14,7 @@ from slurmlab.errors import LabError
 from slurmlab.inputs.variables import Variables
 from slurmlab.matrix_run import MatrixRun
 from slurmlab.results.folder import ReportFolder
+from slurmlab.scenarios.settings import known_keys
 
 
 class Guard:
@@ -42,6 +43,15 @@ class Guard:
                 f"Ansible ends a value of -e at its first blank, and would drop {str(stray)!r}. "
                 """Write a list without blanks, or quote inside: -e 'lab_pytest_args="-k retry"'."""
             )
+        given = self._manager.extra_vars
+        for name in map(str, given):
+            if name.startswith("lab-"):
+                return f"{name} is no variable. Write {name.replace('-', '_')}."
+            if name in known_keys().values() and "lab_slurm_conf" not in given:
+                return (
+                    f"{name} is a key of slurm.conf, and as a variable it has no effect. "
+                    "Put it under lab_slurm_conf, or give its file as -e lab_slurm_conf=FILE."
+                )
         files = (Path(it[1:]).expanduser() for it in options["extra_vars"] if it.startswith("@"))
         return next(filter(None, map(given_twice, files)), "")
 

@@ -29,7 +29,8 @@ def write(folder, files):
 
 
 def lua_scenario(lab, name, script):
-    files = {"scenario.yml": "slurm_conf: {JobSubmitPlugins: lua}", "job_submit.lua": script}
+    settings = "slurm_conf: {JobSubmitPlugins: lua, SlurmctldDebug: error}"
+    files = {"scenario.yml": settings, "job_submit.lua": script}
     return lab.scenario(name, files)
 
 
@@ -45,6 +46,8 @@ def slow(*values):
         ("lab", ["-i", "other,", "--limit", "other"], "--limit leaves out localhost"),
         ("lab", ["-e", "lab_checks=a.py, b.py"], "would drop 'b.py'"),
         slow("lab", ["--skip-tags", "untagged"], "has no tags"),
+        slow("lab", ["-e", "lab-slurm=22.05"], "Write lab_slurm."),
+        slow("lab", ["-e", "KillWait=5"], "Put it under lab_slurm_conf"),
         slow("lab", ["--step"], "whole or not at all"),
         slow("lab", ["--start-at-task", "No such task"], "whole or not at all"),
         slow("client", ["--tags", "client"], "has no tags"),
@@ -152,6 +155,8 @@ pytestmark = pytest.mark.scenario("./mine")
 def test_unexpected(slurm): slurm.submit(comment="x").wait_for("COMPLETED")
 def test_in_a_job(slurm): slurm.submit("srun --comment=x true").wait_for("COMPLETED")
 def test_on_a_host(hosts): hosts["login"].run("srun --comment=x true")
+def test_blinds(admin): admin.must("scontrol", "setdebug", "error")
+def test_unknown_user(slurm_as): slurm_as("bobb")
 def test_expected(slurm, expect_lua_error): expect_lua_error("oops"); slurm.submit(comment="x")
 def test_absent(slurm, expect_lua_error): expect_lua_error("oops"); slurm.submit().wait_for_end()
 """
@@ -161,8 +166,20 @@ def test_absent(slurm, expect_lua_error): expect_lua_error("oops"); slurm.submit
 
     failed = lab.checks("failed")
     assert all("oops" in failed[f"test_{it}"] for it in ("unexpected", "in_a_job", "on_a_host"))
+    assert "can't all be seen" in lab.checks("inconclusive")["test_blinds"]
+    assert "no user 'bobb'" in lab.checks("inconclusive")["test_unknown_user"]
     assert "no Lua error with 'oops'" in failed["test_absent"]
     assert list(lab.checks("passed")) == ["test_expected"]
+
+
+@pytest.mark.slow
+def test_a_script_whose_interpreter_is_missing_is_refused(lab):
+    settings = "slurm_conf: {EpilogSlurmctld: bad.sh, TaskProlog: good.sh}"
+    files = {"bad.sh": "#!/usr/bin/env python9\n", "good.sh": "#!/usr/bin/env bash\n"}
+
+    output = lab.refused("up", scenario=lab.scenario("mine", files | {"scenario.yml": settings}))
+
+    assert "bad.sh: the lab has no python9" in output
 
 
 def test_variables_are_filled_in_and_secrets_stay_out_of_the_report(lab):

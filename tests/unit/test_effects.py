@@ -120,7 +120,7 @@ def test_what_is_right_elsewhere_is_only_reported(settings, release, words):
         "SchedulerParameters: [-bf_interval]",
         "{SchedulerType: sched/builtin, SchedulerParameters: 'interval=9,bf_max_job_test=5'}",
         "{AuthInfo: /run/munge/socket, JobAcctGatherFrequency: 30, PrivateData: 'jobs,usage'}",
-        "{InteractiveStepOptions: '-l --pty $SHELL', JobCompParams: anything, MailProg: null}",
+        "{InteractiveStepOptions: '-l --pty $SHELL', SwitchParameters: any, MailProg: null}",
         "{PriorityWeightAge: 9, KeyOfALaterSlurm: 1}",
     ],
 )
@@ -183,6 +183,22 @@ def test_all_that_is_shipped_takes_effect(folder):
     scenario = read_scenario(folder)
     for version in ["26.11"] if "switch/lua" in scenario.plugins else [*known_versions(), "26.11"]:
         assert make_plan(scenario, {}, 2, Release.parse(version)).without_effect == []
+
+
+@pytest.mark.parametrize(
+    ("fields", "needs"),
+    [
+        ({"qos": {"small": {"MaxWall": "0:05:00"}}}, "AccountingStorageEnforce: [limits]"),
+        ({"partitions": {"low": {"PreemptMode": "REQUEUE"}}}, "PreemptType: preempt/qos"),
+        ({"files": {"topology.conf": b"SwitchName=s Nodes=n1"}}, "TopologyPlugin: topology/tree"),
+        ({"overlay": "JobCompLoc: /lab/jobs"}, "JobCompType: jobcomp/filetxt"),
+        ({"overlay": "SuspendTime: 60"}, "SuspendProgram: /bin/true"),
+    ],
+)
+def test_what_needs_another_setting_is_reported_without_it(fields, needs):
+    (sentence,) = plan(**fields).without_effect
+    assert needs.partition(":")[0] in sentence
+    assert plan(own=needs, **fields).without_effect == []
 
 
 def test_every_key_with_options_is_found_in_any_letter_case():

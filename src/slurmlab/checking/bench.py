@@ -17,11 +17,12 @@ from slurmlab.controls.gates import Gate
 from slurmlab.controls.hooks import HOOKS, Hook
 from slurmlab.controls.logs import ControllerLog
 from slurmlab.controls.lua import LuaErrors, failure
-from slurmlab.errors import Contradiction, LabError
+from slurmlab.errors import Contradiction, InputError, LabError
 from slurmlab.lab import daemons
 from slurmlab.lab.cluster import Lab
 from slurmlab.releases import Release
 from slurmlab.results.model import Check
+from slurmlab.scenarios.scripts import hides_lua_errors
 from slurmlab.slurm.client import Slurm
 from slurmlab.slurm.commands import Commands
 from slurmlab.slurm.records import NodeRecord, Run
@@ -75,6 +76,8 @@ class Bench:
     def slurm(self, user: str) -> Slurm:
         options = self._place.options if self._place else {}
         user = self._place.user if self._place and user == "alice" else user
+        if user not in ("root", "alice", "bob") and not self._root.run(["id", "--", user]).ok:
+            raise InputError(f"the lab has no user {user!r}. A scenario adds one under `users`.")
         shell = OverheardShell(self.lab.shell("login", user), partial(self.overhear, user))
         return Slurm(shell, self.watch, self._folder, options)
 
@@ -139,6 +142,9 @@ class Bench:
 
     def confirm_pass(self) -> None:
         self.lua_errors.require_none()
+        may_ask = self.has_used_root and not self.watch.is_blind
+        if may_ask and hides_lua_errors(self.watch.observer.config()):
+            raise LabError("below SlurmctldDebug=info, Lua's errors can't all be seen. Keep info.")
         for hook in self._hooks:
             hook.require_orders_taken()
         for gate in self._gates:

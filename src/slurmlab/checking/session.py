@@ -179,7 +179,11 @@ class LabSession:
             self._switcher.enter(scenario.folder)
             bench = Bench(self.lab, self.release, place, partition)
             if not bench.prepare():
-                raise LabError(f"{scenario.source}: a node is out of service from the start")
+                nodes = (it for it in bench.watch.nodes.values() if not it.idle)
+                states = "; ".join(f"{it.name} is {it.state} ({it.reason})" for it in nodes)
+                raise LabError(
+                    f"{scenario.source}: a node is out of service from the start. {states}"
+                )
         if place and place.options and place.user == "alice":
             _require_a_way_in(bench, scenario)
         yield bench

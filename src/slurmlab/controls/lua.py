@@ -2,7 +2,7 @@
 
 import re
 
-from slurmlab.errors import Contradiction, SideEffect
+from slurmlab.errors import Contradiction, InputError, SideEffect
 from slurmlab.lab.daemons import LOG_DIR
 from slurmlab.transport import Shell
 
@@ -40,6 +40,8 @@ class LuaErrors:
         self._expected: list[str] = []
 
     def expect(self, text: str) -> None:
+        if not text.strip():
+            raise InputError("expect_lua_error needs a part of the error's text")
         self._expected.append(text)
 
     def note(self, output: str) -> None:

@@ -204,11 +204,23 @@ unread:
     key: SlurmctldParameters
     is: (?!.*rl_enable).*
     when: without rl_enable
+  - what: JobComp(Loc|Host|Port|User|Pass|Params)
+    key: JobCompType
+    is: "|.*none"
+    when: without a JobCompType
+  - what: HealthCheck(Interval|NodeState)
+    key: HealthCheckProgram
+    is: ""
+    when: without a HealthCheckProgram
+  - what: SuspendTime
+    key: SuspendProgram
+    is: ""
+    when: without a SuspendProgram
   - what: JobAcctGatherParams
     key: JobAcctGatherType
     is: "|.*none"
     when: without a JobAcctGatherType
-  - what: PreemptExemptTime|PreemptParameters:(?!suspend_grace_time).*
+  - what: PreemptExemptTime|PreemptParameters:(?!suspend_grace_time).*|SchedulerParameters:preempt_.*
     key: PreemptType
     is: "|.*none"
     when: without a PreemptType

@@ -11,6 +11,7 @@ from slurmlab.scenarios.plan import CONFIG_DIR, PROGRAM_KEYS, Plan
 from slurmlab.scenarios.settings import known_keys
 from slurmlab.transport import COMMAND_NOT_FOUND
 
+INTERPRETER = re.compile(rb"#![ \t]*(?:/usr/bin/env[ \t]+(?:-S[ \t]+)?(?=\w+(?![\w=])))?(\S+)")
 STAGED = "/var/lib/slurm/staged"
 ROLE = ROOT / "roles" / "scenario"
 
@@ -73,6 +74,16 @@ def _check_programs(lab: Lab, plan: Plan) -> None:
             raise InputError(
                 f"{plan.origin_of(key)}: {key}: the lab has no program {plan.settings[key]}. "
                 "Put it into the scenario's folder, and give its name alone."
+            )
+        # Slurm only logs that an epilog could not start, so every job would still complete.
+        name = path.removeprefix(f"{STAGED}/")
+        shebang = INTERPRETER.match(plan.files.get(name, b""))
+        interpreter = shebang[1].decode(errors="replace") if shebang else ""
+        lookup = ["sh", "-c", 'command -v "$1"', "sh", interpreter]
+        if interpreter and not lab.shell("ctl").run(lookup).ok:
+            raise InputError(
+                f"{plan.scenario.folder / name}: the lab has no {interpreter}, which its #! line "
+                "names. Use bash or python3, or a lab_base that has it."
             )
 
 

@@ -68,7 +68,26 @@ def _of_scenario(
             yield f"{name}: {_unknown_key(key).sentence}"
     if scenario.nodes > len(scenario.named_nodes) > 0:
         yield "nodes has no effect beside named_nodes."
+    yield from _turned_off(scenario, settings)
     yield from unused_files(scenario.files, merge([scenario.slurm_conf]), settings)
+
+
+def _turned_off(scenario: Scenario, settings: Mapping[str, str]) -> Iterator[str]:
+    """Names what is outside slurm_conf, and needs a setting there."""
+    accounting = scenario.accounting
+    associations = (it for own in accounting.users.values() for it in own)
+    entries = chain(accounting.qos.values(), accounting.accounts.values(), associations)
+    limit = next((key for it in entries for key in it if re.match(r"(?i)grp|max|min", key)), "")
+    if limit and not re.search(
+        r"(?i)limits|safe|all|2", settings.get("AccountingStorageEnforce", "")
+    ):
+        yield f"limits such as {limit} have no effect without `limits` in AccountingStorageEnforce."
+    if re.fullmatch(r"(?i)|.*none", settings.get("PreemptType", "")):
+        for name, own in scenario.partitions.items():
+            if re.search(r"(?i)cancel|requeue|suspend", str(own.get("PreemptMode"))):
+                yield f"{name}: PreemptMode has no effect without a PreemptType."
+    if "topology.conf" in scenario.files and "TopologyPlugin" not in settings:
+        yield "topology.conf has no effect without a TopologyPlugin."
 
 
 def _flaws(

@@ -11,6 +11,7 @@ from slurmlab.paths import DATA
 from slurmlab.releases import Release, release_data
 from slurmlab.scenarios.effects import without_effect
 from slurmlab.scenarios.scenario import GPU_DEVICES, Scenario
+from slurmlab.scenarios.scripts import hides_lua_errors
 from slurmlab.scenarios.settings import Layer, escape, merge, read_layer
 
 CONFIG_DIR = "/etc/slurm"
@@ -133,6 +134,10 @@ def make_plan(scenario: Scenario, overlay: Layer, lab_nodes: int, release: Relea
             _locate_programs(overlay, scenario, "lab_slurm_conf"),
         ]
     )
+    sentences = without_effect(lab_layers, scenario, overlay, settings, release)
+    if hides_lua_errors(settings):
+        settings["SlurmctldDebug"] = "info"
+        sentences.append("SlurmctldDebug is raised to info, at which Slurm logs all errors of Lua.")
     return Plan(
         scenario=scenario,
         overlay=overlay,
@@ -142,7 +147,7 @@ def make_plan(scenario: Scenario, overlay: Layer, lab_nodes: int, release: Relea
         node_lines=_node_lines(scenario, node_names(scenario, lab_nodes)),
         partitions={name: merge([layer]) for name, layer in partitions.items()},
         files=_files(scenario, release),
-        without_effect=without_effect(lab_layers, scenario, overlay, settings, release),
+        without_effect=sentences,
     )
 
 

@@ -22,6 +22,8 @@ FOUND_BY_NAME = (
     *("acct_gather.conf", "burst_buffer.conf", "cgroup.conf", "gres.conf", "helpers.conf"),
     *("job_container.conf", "mpi.conf", "oci.conf", "plugstack.conf", "topology.conf"),
 )
+# At these levels slurmctld does not log that a script returned no number.
+QUIET_LEVELS = ("quiet", "fatal", "error", "0", "1", "2")
 WORD = re.compile(rb"[\w.\x80-\xff-]+")
 
 
@@ -59,6 +61,11 @@ def unused_files(
     ]
     for name in _unnamed(scripts, files, [*own.values(), *settings.values()]):
         yield f"{name} has no effect on Slurm, since no setting and no other file names it."
+
+
+def hides_lua_errors(settings: Mapping[str, str]) -> bool:
+    is_quiet = settings.get("SlurmctldDebug", "").lower() in QUIET_LEVELS
+    return is_quiet and any(_loads_lua(settings, key) for key in LUA_KEYS.values())
 
 
 def _loads_lua(settings: Mapping[str, str], key: str) -> bool:

@@ -12,7 +12,8 @@ MASK = "********"
 SHORTEST_MASKED_ANYWHERE = 6
 # These find a secret that is in no setting that we were given, such as one in a script.
 ASSIGNMENT = re.compile(
-    r"""(?ix)((?:pass|passwd|password|secret|token|(?:pwd|[_-]key)(?!=/))["']?[ \t]{0,30}(?:=(?!=)|(?<=["']):)[ \t]?)"""
+    r"""(?ix)((?:pass|passwd|password|secret|token|(?:pwd|[_-]key)(?!=/))"""
+    r"""["']?[ \t]{0,30}(?:=(?!=)|(?<=["']):)[ \t]?)"""
     r"""(?!\(null\))("[^"\n]+"|'[^'\n]+'|[^\s"',]+)"""
 )
 LOGIN_IN_URL = re.compile(r"(://[^\s/:@]{0,200}:)[^\s/]{1,200}(?=@)")
