@@ -295,12 +295,15 @@ def test_a_mistake_in_what_the_twin_replaces_is_still_found(lab, twin, version):
     newer = (
         "PowerAction=up Location=slurmctld Program=/srv/up\nPartitionName=b Nodes=feature{big}\n"
     )
-    lines = "\n".join([*refused, "NodeName=x State=IDEL", "PartitionName=c Nodes=x AlocNodes=nest"])
+    lines = "\n".join([*refused, "NodeName=x State=IDEL", "PartitionName=c Nodes=x AlocNodes=egg"])
     site = site_with(lab, f"{valid}{newer}{lines}\n", **{"cli_filter.lua": "if then\n"})
+    conf = site / "slurm.conf"
+    conf.write_text(conf.read_text().replace("ClusterName=least\nSlurmctldHost=nest\n", ""))
 
     lab.refused("lab", site_conf=site, slurm=version, pytest_args="-k 'takes_every or plain_job'")
 
     refused |= {"State=IDEL", "AlocNodes"}
+    refused |= {"a file with no ClusterName", "a file with no SlurmctldHost"}
     refused |= {"PowerAction", "Nodes=feature{big}"} if version == "22.05" else set()
     findings = lab.result()["twin"]["findings"]
     assert {it["what"] for it in findings if it["how"] == "refuses"} == refused
