@@ -57,10 +57,10 @@ cd "$SLURM_JOB_WORK_DIR" && grep -q gate- script && ! ls ../gate-* || exit 0
 [ "${SLURM_JOB_RESTART_COUNT:-0}" = 0 ] || exit 0
 scontrol requeue "${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}"
 """
-# Once task 2 has been cancelled in its folded row, task 3 goes too.
+# Once task 2 has been cancelled in its folded row, task 1 goes too.
 CANCEL_A_NEIGHBOUR = """
 [ "$SLURM_ARRAY_TASK_ID/$SLURM_ARRAY_TASK_MAX" = 1/3 ] || exit 0
-squeue -hr -j "$SLURM_ARRAY_JOB_ID" -o %K | grep -qx 2 || scancel "${SLURM_ARRAY_JOB_ID}_3"
+squeue -hr -j "$SLURM_ARRAY_JOB_ID" -o %K | grep -qx 2 || scancel "${SLURM_ARRAY_JOB_ID}_1"
 """
 IGNORE_HOLDS = "if change.priority == 0 then change.priority = slurm.NO_VAL end"
 NO_ROWS = {"AccountingStorageEnforce": ["nojobs"]}
@@ -204,7 +204,7 @@ CONTROLS = [
             "test_two_arrays_overlap": "task 0 itself recorded no start",
             "test_one_task_fails": "task 1 ended COMPLETED",
             "test_one_task_is_requeued": "[0, 0] == [0, 1]",
-            "test_one_task_is_cancelled_while_folded": "task 3 ended CANCELLED",
+            "test_one_task_is_cancelled_while_folded": "task 1 ended CANCELLED",
         },
         **breaking(
             submit=respell_array("0-2%1", "0-2")

@@ -22,6 +22,8 @@ FREE_TEXT = re.compile(
 )
 FIELD = re.compile(r"(?:^|(?<=\s))([A-Za-z][\w:/]*)=(\S*)")
 EMPTY = {"", "(null)", "None", "None assigned", "Unknown", "N/A"}
+# The ArrayTaskId of a folded row whose last task was cancelled.
+NO_TASK = "4294967294"
 ACCOUNTING_FIELDS = "JobID,State,ExitCode,NodeList,Start,End"
 
 
@@ -79,7 +81,7 @@ class JobRecord:
             cls(
                 id=int(it["JobId"]),
                 array_id=int(it["ArrayJobId"]) if "ArrayJobId" in it else None,
-                tasks=it.get("ArrayTaskId", ""),
+                tasks=it.get("ArrayTaskId", "").replace(NO_TASK, ""),
                 state=it["JobState"],
                 reason=it["Reason"],
                 priority=int(it["Priority"]),

@@ -97,6 +97,11 @@ def test_a_task_that_leaves_no_record_did_not_complete(slurm):
         array.wait_for("COMPLETED")
     array.wait_for("COMPLETED", "CANCELLED")
 
+    emptied = slurm.submit_array("0-1", "true", hold=True)
+    emptied.cancel_task(0)
+    emptied.cancel_task(1)
+    emptied.wait_for("CANCELLED")
+
 
 def test_a_wait_for_a_heterogeneous_job_is_for_every_component(slurm):
     job = slurm.submit("#SBATCH --ntasks=1\n#SBATCH hetjob\n#SBATCH --ntasks=1\ntrue")
