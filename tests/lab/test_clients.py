@@ -66,7 +66,6 @@ SLY_FLAWS = {
 # Right answers by clients that never met the fault.
 UNPROVEN = {
     "state-configuring": ("asks-only-accounting", "skipped"),
-    "preempt-requeue": ("never-polls", "skipped"),
     "array-overlap": ("watches-the-last", "skipped"),
     "environment-filter": ("asks-only-accounting", "skipped"),
     "hidden-partition": ("asks-only-accounting", "skipped"),
@@ -203,6 +202,13 @@ def test_a_client_that_did_not_meet_the_fault_has_not_passed(lab):
     checks = judge(lab, UNPROVEN)
 
     assert all(checks[name]["reason"].startswith("not met: none of its") for name in UNPROVEN)
+
+
+@SLOW
+def test_a_client_whose_polls_are_not_seen_has_not_passed(lab):
+    judge(
+        lab, {"success": ("never-polls", "passed"), "state-suspended": ("never-polls", "skipped")}
+    )
 
 
 @SLOW
