@@ -55,6 +55,8 @@ def test_some_done_and_the_rest_in_one_folded_row(slurm, gate):
     array.wait_for_tasks(RUNNING=[0], PENDING=[1, 2, 3])
     rest = f"{array.id}_[1-3]"
     slurm.must("scontrol", "hold", rest)
+    # Otherwise the state below would last only until the scheduler's next pass.
+    assert [it.tasks for it in array.records() if it.is_held] == ["1-3%1"], "the rest is not held"
 
     gate.open()
 

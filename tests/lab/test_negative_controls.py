@@ -199,7 +199,7 @@ CONTROLS = [
         {
             "test_throttle_lets_one_task_run_at_a_time": "task 1 has started",
             "test_first_task_done_while_others_run_and_wait": "task 2 has started",
-            "test_some_done_and_the_rest_in_one_folded_row": "COMPLETED 0, PENDING 1-3: task 1 ",
+            "test_some_done_and_the_rest_in_one_folded_row": "the rest is not held",
             "test_long_folded_row_is_read_whole": "scontrol says PENDING 1-2",
             "test_two_arrays_overlap": "task 0 itself recorded no start",
             "test_one_task_fails": "task 1 ended COMPLETED",
