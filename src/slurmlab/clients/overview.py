@@ -33,6 +33,8 @@ class Overview:
         # Set while the controller can't answer. Its last records then stand.
         self.is_blind = False
         self.watched: set[int] = set()
+        # Held while one of the lab's nodes is dead.
+        self.node_failure = threading.Lock()
         self._turn = threading.Lock()
         self._began = 0.0
         self._latest = Snapshot(0, set(), {}, [], [])

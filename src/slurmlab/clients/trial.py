@@ -288,6 +288,16 @@ class Trial:
         finally:
             self._overview.is_blind = False
 
+    @contextlib.contextmanager
+    def node_dead(self) -> Iterator[None]:
+        """One node at a time: two that were down together can get each other's address back."""
+        with self._overview.node_failure:
+            revive = self.faults.fail_node(self.node)
+            try:
+                yield
+            finally:
+                revive()
+
     def preempt(self) -> None:
         self.watch.history.mark("preemption", "a job of a higher tier takes the node")
         place = ("--partition=urgent", f"--nodelist={self.node}", "--exclusive")

@@ -58,9 +58,8 @@ def node_fail_requeue(trial: Trial) -> None:
     """The job's node dies. The job reads NODE_FAIL for a while, and then runs again."""
     trial.run_job()
     _hold_after_its_end(trial, requeue=True)
-    revive = trial.faults.fail_node(trial.node)
-    trial.await_accounting("NODE_FAIL")
-    revive()
+    with trial.node_dead():
+        trial.await_accounting("NODE_FAIL")
     _show_and_run_again(trial, "NODE_FAIL", starts=2)
 
 
@@ -71,9 +70,8 @@ def node_fail_final(trial: Trial) -> None:
     trial.admin.must("scontrol", "update", f"JobId={trial.job_id}", "Requeue=0")
     trial.show("RUNNING")
     trial.comes_to("was lost with its node", "failed", state="NODE_FAIL")
-    revive = trial.faults.fail_node(trial.node)
-    trial.await_state("NODE_FAIL")
-    revive()
+    with trial.node_dead():
+        trial.await_state("NODE_FAIL")
 
 
 @situation(ASK_THE_CONTROLLER, is_long=True)
