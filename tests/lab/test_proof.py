@@ -108,6 +108,7 @@ def test_wrong_checks_and_entries_without_a_check_do_not_pass(lab):
     files = {"test_good.py": PASSING, "empty/notes.txt": "", "odd/my_checks.py": PASSING}
     files["test_misnamed.py"] = PASSING + marked.format("scenario", "check_it")
     files["test_misspelt.py"] = marked.format("senario", "test_it")
+    files |= {"many/test_a.py": PASSING, "many/build/test_b.py": PASSING}
     files["test_unmarked.py"] = f"{PASSING}def tset_it(slurm): pass\nclass My:\n  def test_a(s): 1"
     write(lab.folder, files)
     for option, message in {
@@ -115,6 +116,7 @@ def test_wrong_checks_and_entries_without_a_check_do_not_pass(lab):
         lab.folder / "odd": "my_checks.py holds checks",
         lab.folder / "test_misnamed.py": "Rename it to test_check_it,",
         lab.folder / "test_unmarked.py": "to _tset_it if it is none.",
+        lab.folder / "many": "build/test_b.py holds checks",
         lab.folder / "test_misspelt.py": "Unknown pytest.mark.senario",
         "--lab-scenarios=plain,sched-builtin": "No check would run for: scenario sched-builtin.",
     }.items():

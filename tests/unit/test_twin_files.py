@@ -369,3 +369,13 @@ def test_rules_that_read_the_sites_own_files_are_unknown(tmp_path, code, is_know
     record = draft_of(tmp_path, f"{LEAST}JobSubmitPlugins=lua").record
 
     assert ("submission" not in record.gaps) == is_known
+
+
+def test_a_twin_says_that_it_checks_no_promises(tmp_path):
+    inventory = tmp_path / "site.yml"
+    inventory.write_text("site_targets: [{name: a, partition: p}]\nsite_expect: {slurm: '24.11'}")
+
+    draft = draft_of(tmp_path, "NodeName=a1\nPartitionName=p Nodes=a1", inventory=inventory)
+
+    assert any("site_expect are not checked" in it for it in draft.record.unknown)
+    assert "site_expect" not in draft.record.inventory

@@ -34,6 +34,11 @@ class Slips:
         if file_path.suffix == ".py":
             self._files.append(file_path)
 
+    def pytest_ignore_collect(self, collection_path: Path, config: pytest.Config) -> None:
+        """By default pytest does not enter these, though a user may well keep checks there."""
+        if collection_path.name in ("build", "dist") and not config.getoption("ignore"):
+            self._files += collection_path.rglob("test_*.py")
+
     def pytest_pycollect_makeitem(
         self, collector: pytest.Module | pytest.Class, name: str, obj: object
     ) -> None:
@@ -70,8 +75,8 @@ class Slips:
             if is_marked or name not in used
         ]
         return misnamed + [
-            f"{file} holds checks, but in a folder pytest reads only files named test_*.py. "
-            "Rename it, or name the file itself."
+            f"{file} holds checks, but in a folder pytest reads only files named test_*.py, "
+            "and none in build/ or dist/. Rename it, name the file itself, or use --ignore."
             for file in dict.fromkeys(self._files)
             if any(map(file.is_relative_to, folders)) and str(file) not in loaded
             if source.holds_checks(file)

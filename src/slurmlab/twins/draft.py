@@ -123,6 +123,8 @@ def make_draft(variables: Variables) -> Draft:
         "topology.conf": _topology(path.parent, settings, kept, record),
     }
     inventory = jobs.read_inventory(variables.site_inventory) if variables.site_inventory else {}
+    if inventory.pop("site_expect", None):
+        record.lacks("The promises in site_expect are not checked on a twin. Use accept.yml.")
     record.inventory = inventory = servers.in_data(inventory)
     rest = servers.in_data(database.contents(variables, settings, partitions, inventory, record))
     spelt = {name: plain(it) for name, it in partitions.items()}

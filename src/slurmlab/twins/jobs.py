@@ -19,6 +19,7 @@ NEEDS_RESERVATION = "it takes jobs only in a reservation"
 
 # A partition's settings, by Slurm's spelling of their keys.
 Partition = Mapping[str, str]
+INVENTORY_KEYS = ("site_targets", "site_policies", "site_expect")
 
 
 def read_inventory(path: Path) -> dict[str, Any]:
@@ -26,7 +27,7 @@ def read_inventory(path: Path) -> dict[str, Any]:
 
     def found(value: object) -> Iterator[tuple[str, object]]:
         for key, inner in value.items() if isinstance(value, dict) else ():
-            yield from [(key, inner)] if key in ("site_targets", "site_policies") else found(inner)
+            yield from [(key, inner)] if key in INVENTORY_KEYS else found(inner)
 
     inventory = dict(found(textyaml.load(path, decrypt=True)))
     try:
