@@ -8,7 +8,7 @@ import pytest
 @pytest.mark.scenario("*")
 @pytest.mark.portable("partitions")
 def test_plain_job_runs(slurm, scenario, lab_place):
-    """A batch job runs its script once, and completes."""
+    """A batch job runs its script once, completes, and leaves its node in service."""
     # A twin's partition and a site's target bring all of their own options.
     options = () if lab_place else scenario.job_options
     job = slurm.submit(f"#SBATCH {shlex.join(options)}\necho hello")
@@ -17,3 +17,6 @@ def test_plain_job_runs(slurm, scenario, lab_place):
 
     assert job.has_printed("hello")
     assert len(job.runs()) == 1
+    # An Epilog that fails drains the node, and the job still reads COMPLETED.
+    drained = {it.name: it.reason for it in slurm.nodes() if it.drained}
+    assert not drained, f"it left a node drained: {drained}"

@@ -424,15 +424,20 @@ def test_array_checks_catch_a_flawed_poller(lab, chosen, count):
         assert message in reason, name
 
 
-def test_the_plain_job_check_has_a_control_too(lab):
-    files = {
-        "scenario.yml": "slurm_conf: {TaskProlog: p.sh}",
-        "p.sh": '#!/bin/sh\n[ "$SLURM_JOB_NAME" = slurmlab-ready ]',
-    }
+@pytest.mark.parametrize(
+    ("key", "test", "message"),
+    [
+        ("TaskProlog", '"$SLURM_JOB_NAME" = slurmlab-ready', "it ended FAILED"),
+        pytest.param("Epilog", '"$SLURM_JOB_ID" = 1', "Epilog error", marks=pytest.mark.slow),
+    ],
+    ids=["job", "node"],
+)
+def test_the_plain_job_check_has_a_control_too(lab, key, test, message):
+    files = {"scenario.yml": f"slurm_conf: {{{key}: p.sh}}", "p.sh": f"#!/bin/sh\n[ {test} ]"}
 
     lab.refused("lab", scenarios=lab.scenario("mine", files))
 
-    assert "it ended FAILED" in lab.checks("failed")["test_plain_job_runs[mine]"]
+    assert message in lab.checks("failed")["test_plain_job_runs[mine]"]
 
 
 def test_every_check_that_can_run_has_a_control():
