@@ -70,6 +70,17 @@ def test_the_summary_and_the_report_say_which_proof_is_missing(tmp_path, changes
     assert all(words in (tmp_path / it).read_text() for it in ("report.html", "junit.xml"))
 
 
+@pytest.mark.parametrize(("faults", "verdict"), [([], "inconclusive"), (["hung"], "passed")])
+def test_a_client_must_have_met_one_of_the_situations_that_were_chosen(faults, verdict):
+    checks = [
+        Check("success", "", "passed", covers=["situation success"], jobs_run=1),
+        Check("purged", "", "skipped", covers=["situation purged"], faults=faults),
+    ]
+    asked = ["situation success", "situation purged"]
+
+    assert Result(client={"name": "mine"}, asked=asked, checks=checks).verdict == verdict
+
+
 def test_the_summary_ends_with_the_proof_in_numbers():
     *_, proof, verdict, _ = summarise(proven(twin=TWIN), Path()).splitlines()
 

@@ -114,6 +114,10 @@ class Result:
         missing += [f"The {it} gave no outcome." for it in self.asked if it not in covered]
         if (self.twin or self.client) and not self.jobs_run:
             missing.append(f"No job ran, so the {'twin' if self.twin else 'client'} is untested.")
+        # `success` comes with every choice of situations. A known failure was met, and has faults.
+        chosen = [it for it in self.checks if self.client and it.id != "success"]
+        if chosen and all(it.outcome == "skipped" and not it.faults for it in chosen):
+            missing.append("The client met none of the situations beyond `success`.")
         found = (kind for kind, count in self.side_effects.items() if count)
         missing += [f"There were {kind} beside what the checks assert." for kind in found]
         return missing
