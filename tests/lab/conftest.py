@@ -44,9 +44,12 @@ def newest():
     return lab_image(parse_source(""), "", print)
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def forget_images():
-    """Takes the tags of images that only this test has a use for."""
+    """Takes the tags of images that only this test has a use for.
+
+    They go at the very end, since a removal can take a cached layer from under another build.
+    """
     tags = []
     yield tags.append
     for tag in reversed(tags):

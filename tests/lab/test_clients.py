@@ -113,8 +113,10 @@ def case(example, pip, marks=(), **outcomes):
     [
         case("reframe", "reframe-hpc==4.10.3", array_folded="crashed"),
         case("reframe", "reframe-hpc==4.10.4", array_folded="passed", array_throttled="early"),
-        case("reframe", "reframe-hpc==4.9.0", preempt_requeue="early", preempt_cancel="passed"),
-        case("reframe", "reframe-hpc==4.9.1", preempt_requeue="passed"),
+        case(
+            "reframe", "reframe-hpc==4.9.0", SLOW, preempt_requeue="early", preempt_cancel="passed"
+        ),
+        case("reframe", "reframe-hpc==4.9.1", SLOW, preempt_requeue="passed"),
         case("reframe", "reframe-hpc==4.9.1", SLOW, preempt_cancel="hung"),
         case("reframe", "reframe-hpc==4.10.4", SLOW, preempt_cancel="hung"),
         case("reframe", "reframe-hpc==4.10.1", SLOW, long_wait="crashed"),
@@ -276,6 +278,7 @@ def test_flaws_known_failures_and_the_report(lab):
         assert words in page
 
 
+@SLOW
 def test_a_broken_adapter_stops_the_run_and_local_source_is_installed_again(lab, forget_images):
     client = careless(lab, {})
     (client / "client.yml").write_text("name: mine\npip: [./package]\nrun: srun python -m mine\n")

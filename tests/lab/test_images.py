@@ -89,6 +89,7 @@ def test_an_image_is_built_again_only_when_an_input_changes(
     assert docker("images", "--quiet", said[0].split()[1]) == ""
 
 
+@pytest.mark.slow
 def test_a_number_is_checked_against_what_got_installed(lab, newest, forget_images):
     said = lab.refused("up", slurm="22.05", base=newest.base)
     for tag in re.findall(r"Building (\S+)", said):
@@ -101,6 +102,7 @@ def test_a_number_is_checked_against_what_got_installed(lab, newest, forget_imag
     assert lab.leftovers() == []
 
 
+@pytest.mark.slow
 def test_a_default_suite_that_has_moved_on_runs_under_its_real_version(
     lab, checkout, newest, forget_images
 ):

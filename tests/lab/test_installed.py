@@ -22,7 +22,7 @@ def from_git(source, pip):
     return f"git+{source.as_uri()}"
 
 
-@pytest.mark.parametrize("origin", [from_wheel, from_git])
+@pytest.mark.parametrize("origin", [from_wheel, pytest.param(from_git, marks=pytest.mark.slow)])
 def test_slurmlab_run_works_in_an_empty_folder(lab, tmp_path, origin):
     run(sys.executable, "-m", "venv", tmp_path / "venv", check=True)
     pip = (tmp_path / "venv/bin/pip", "--quiet")

@@ -113,6 +113,7 @@ def test_waits_allow_for_slow_backfill_and_for_purged_tasks(lab):
     assert len(lab.checks("passed")) == 4
 
 
+@pytest.mark.slow
 def test_the_expectations_of_26_11_fail_on_26_05(lab):
     scenarios = "preempt-prolog,preempt-controller-prolog"
     lab.refused("lab", slurm="26.05", expect="26.11", scenarios=scenarios)
