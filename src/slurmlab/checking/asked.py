@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from slurmlab.checking.rerun import shown_path
 from slurmlab.checking.selection import name_of
-from slurmlab.paths import ROOT
 from slurmlab.scenarios import catalog
 
 # By the entry of a result's `asked`, a test of whether a check covers it.
@@ -21,9 +21,7 @@ def paths_in(config: pytest.Config) -> dict[str, tuple[Path, str]]:
         typed, colons, names = argument.partition("::")
         # pytest does not follow links either.
         path = Path(os.path.normpath(config.invocation_params.dir / typed))
-        base = ROOT if path.is_relative_to(ROOT / "verify") else Path.cwd()
-        shown = path.relative_to(base) if path.is_relative_to(base) else path
-        found[f"path {shown}{colons}{names}"] = (path, names)
+        found[f"path {shown_path(path)}{colons}{names}"] = (path, names)
     return found
 
 

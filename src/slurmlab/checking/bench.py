@@ -22,6 +22,7 @@ from slurmlab.lab import daemons
 from slurmlab.lab.cluster import Lab
 from slurmlab.releases import Release
 from slurmlab.results.model import Check
+from slurmlab.scenarios.accounting import IMAGE_USERS
 from slurmlab.scenarios.scripts import hides_lua_errors
 from slurmlab.slurm.client import Slurm
 from slurmlab.slurm.commands import Commands
@@ -76,7 +77,7 @@ class Bench:
     def slurm(self, user: str) -> Slurm:
         options = self._place.options if self._place else {}
         user = self._place.user if self._place and user == "alice" else user
-        if user not in ("root", "alice", "bob") and not self._root.run(["id", "--", user]).ok:
+        if user not in ("root", *IMAGE_USERS) and not self._root.run(["id", "--", user]).ok:
             raise InputError(f"the lab has no user {user!r}. A scenario adds one under `users`.")
         shell = OverheardShell(self.lab.shell("login", user), partial(self.overhear, user))
         return Slurm(shell, self.watch, self._folder, options)

@@ -16,11 +16,15 @@ from slurmlab.scenarios.settings import Layer
 from slurmlab.slurm.masking import Mask
 
 
+def shown_path(path: Path) -> Path:
+    """A shipped check counts from the product's root, and any other from the working folder."""
+    base = ROOT if path.is_relative_to(ROOT / "verify") else Path.cwd()
+    return path.relative_to(base) if path.is_relative_to(base) else path
+
+
 def check_id(item: pytest.Item) -> str:
     """The same wherever pytest was started, and whatever it took for its root."""
-    base = ROOT if item.path.is_relative_to(ROOT / "verify") else Path.cwd()
-    path = item.path.relative_to(base) if item.path.is_relative_to(base) else item.path
-    return f"{path.as_posix()}::{item.nodeid.partition('::')[2]}"
+    return f"{shown_path(item.path).as_posix()}::{item.nodeid.partition('::')[2]}"
 
 
 def rerun_command(

@@ -143,10 +143,8 @@ class Kit:
         )
         with self._recording:
             if check.outcome != "passed":
-                check.evidence = self._folder.evidence_name(check.id)
+                check.evidence = self._folder.add_evidence(check.id, hearing.files.items())
                 check.evidence_files = list(hearing.files)
-                for name, content in hearing.files.items():
-                    self._folder.write(f"{check.evidence}/{name}", content)
             self._checks[check.id] = check
             self._write_result()
             words = " ".join(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from slurmlab.results.model import Check, Result
+from slurmlab.sentences import joined
 
 Value = str | list[str]
 NOT_SEEN = "not seen"
@@ -79,7 +80,7 @@ def compare(results: Mapping[str, Result]) -> Comparison:
     for check_id, checks in checks_by_id(results).items():
         known = {label: it for label, it in checks.items() if it.outcome != "inconclusive"}
         if lacking := [label for label in ran if label not in known]:
-            gaps.append(f"{check_id} was inconclusive or not run on {_listed(lacking)}")
+            gaps.append(f"{check_id} was inconclusive or not run on {joined(lacking)}")
         if len(known) > 1:
             compared += any(check.outcome != "skipped" for check in known.values())
             differences += _differences(known)
@@ -127,7 +128,7 @@ def _sentence(values: dict[str, Value]) -> str:
     for label, value in values.items():
         if label not in lists:
             groups.setdefault(str(value), []).append(label)
-    parts = [f"{value} on {_listed(labels)}" for value, labels in groups.items()]
+    parts = [f"{value} on {joined(labels)}" for value, labels in groups.items()]
     labels = list(lists)
     for before, after in pairwise(labels):
         changes = [
@@ -141,9 +142,5 @@ def _sentence(values: dict[str, Value]) -> str:
         if changes:
             parts.append(f"from {before}, {after} {' and '.join(changes)}")
     if lists and len(parts) == len(groups):
-        parts.append(f"present on {_listed(labels)}")
+        parts.append(f"present on {joined(labels)}")
     return "; ".join(parts)
-
-
-def _listed(labels: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(labels[:-1]), labels[-1]]))

@@ -105,7 +105,7 @@ class ReportFolder:
         self._list(f"{name}/{LEDGER}")
         return ReportFolder(self.path / name)
 
-    def evidence_name(self, check: str) -> str:
+    def _evidence_name(self, check: str) -> str:
         name, number = f"evidence/{check.strip('-')}", 1
         while (self.path / name).exists():
             number += 1
@@ -115,7 +115,7 @@ class ReportFolder:
     def add_evidence(self, check: str, files: Iterable[tuple[str, bytes]]) -> str:
         """Return the folder that the files went into."""
         with self._alone():
-            folder = self.evidence_name(check)
+            folder = self._evidence_name(check)
             for name, content in files:
                 self.write(f"{folder}/{name}", content)
         return folder

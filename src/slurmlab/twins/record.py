@@ -10,6 +10,7 @@ from slurmlab.errors import InputError
 from slurmlab.inputs.textfiles import read_text
 from slurmlab.scenarios.scenario import Scenario, read_scenario
 from slurmlab.scenarios.settings import Layer
+from slurmlab.sentences import joined
 
 RECORD_FILE = "twin.json"
 FORMAT = 1
@@ -127,7 +128,7 @@ def listed(names: Iterable[str], most: int = 12) -> str:
     shown = list(dict.fromkeys(names))
     if len(shown) > most:
         shown[most:] = [f"{len(shown) - most} more"]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+    return joined(shown)
 
 
 def partition_topic(name: str) -> str:
