@@ -18,5 +18,6 @@ def test_plain_job_runs(slurm, scenario, lab_place):
     assert job.has_printed("hello")
     assert len(job.runs()) == 1
     # An Epilog that fails drains the node, and the job still reads COMPLETED.
-    drained = {it.name: it.reason for it in slurm.nodes() if it.drained}
+    # On a site the watch sees no nodes, and the guards look at the job's own.
+    drained = {it.name: it.reason for it in slurm.watch.look_at_nodes().values() if it.drained}
     assert not drained, f"it left a node drained: {drained}"

@@ -5,10 +5,12 @@ import re
 import pytest
 
 from slurmlab.errors import LabError
-from slurmlab.sites.client import NO_ROOM
-from slurmlab.sites.sweep import sweep
+from slurmlab.sites import destination, service
+from slurmlab.sites.client import require_room
+from slurmlab.sites.snapshot import CHANGES_BY_ITSELF
+from slurmlab.sites.sweep import POWERED_DOWN, nodes_to_sweep, sweep
 from slurmlab.slurm.ranges import fold
-from slurmlab.slurm.secrecy import is_secret, without_job_ids
+from slurmlab.slurm.secrecy import is_secret
 
 SITE = {"on": ("site",)}
 reading = pytest.mark.portable("cluster", **SITE)
@@ -28,7 +30,6 @@ CAUTIONS = {
     "AccountingStorageEnforce": (r"none", "no limit of an account or a QOS is enforced"),
     "AccountingStorageType": (r".*/none|\(null\)", "no job is on record once it is purged"),
 }
-CHANGES_BY_ITSELF = ("BOOT_TIME", "HASH_VAL", "NEXT_JOB_ID")
 
 
 def listed(facts_by_node):
@@ -44,6 +45,10 @@ def test_controllers_answer(lab_bench):
     """The primary controller answers, and so does every backup."""
     ping = lab_bench.facts.ask("scontrol ping")
     states = re.findall(r"Slurmctld\((\S+)\) at (\S+) (?:is|are) (\S+)", ping.stdout)
+
+    if cluster := lab_bench.visit.connection.cluster:
+        # It asks that cluster's controller in charge, and prints the local cluster's host names.
+        states = [("in charge", f"of {cluster}", state) for _, _, state in states[:1]]
 
     lab_bench.details["Found"] = ", ".join(" ".join(it) for it in states)
     if not states:
@@ -66,15 +71,7 @@ def test_accounting_answers(lab_bench):
 @reading
 def test_versions_agree(lab_bench, observe):
     """The commands and all daemons are of one version, or of those that were promised."""
-    facts, promised = lab_bench.facts, lab_bench.visit.site.expected.versions
-    found = {"commands": lab_bench.visit.client_version, "slurmctld": facts.config["SLURM_VERSION"]}
-    if facts.keeps_accounts and facts.accounting_answer.ok:
-        shown = facts.ask("sacctmgr show config").stdout
-        found |= dict(re.findall(r"(slurmdbd)_version\s*= (\S+)", shown.lower()))
-    on_nodes = {}
-    for name, node in facts.nodes.items():
-        on_nodes.setdefault(node.fields.get("Version", ""), []).append(name)
-    found |= {fold(names): it for it, names in on_nodes.items() if it[:1].isdigit()}
+    found, promised = lab_bench.visit.versions(), lab_bench.visit.site.expected.versions
 
     lab_bench.details["Promised"] = " or ".join(promised)
     lab_bench.details["Found"] = ", ".join(f"{it} ({part})" for part, it in found.items())
@@ -91,15 +88,11 @@ def test_versions_agree(lab_bench, observe):
 
 @reading
 def test_nodes_are_in_service(lab_bench, observe):
-    """No node is down, drained or silent, but those that site_expect allows."""
+    """No node is down, drained, silent or in maintenance, but those that site_expect allows."""
     nodes, expected = lab_bench.facts.nodes, lab_bench.visit.site.expected
     if not nodes:
         raise LabError("the site shows this user no node")
-    out = {
-        name: f'{it.state} "{without_job_ids(it.reason)}"'
-        for name, it in nodes.items()
-        if it.is_out_of_service
-    }
+    out = service.unavailable_nodes(lab_bench.facts, lab_bench.visit.site)
 
     allowed = fold(expected.unavailable_names) or f"at most {expected.unavailable_count}"
     lab_bench.details["Promised"] = f"out of service: {allowed}"
@@ -112,7 +105,37 @@ def test_nodes_are_in_service(lab_bench, observe):
         observe(f"nodes' {key}", listed({name: it.fields.get(key) for name, it in nodes.items()}))
     unexpected = {name: it for name, it in out.items() if name not in expected.unavailable_names}
     if len(unexpected) > expected.unavailable_count:
-        pytest.fail(f"out of service: {listed(unexpected)}")
+        pytest.fail(
+            f"out of service: {listed(unexpected)}. If that is meant, promise it under "
+            "site_expect's unavailable_nodes, or a reservation under its reservations."
+        )
+
+
+@reading
+def test_partitions_take_jobs(lab_bench):
+    """Each partition is up and has nodes, and not all nodes are reserved, unless promised."""
+    facts, site = lab_bench.facts, lab_bench.visit.site
+    closed = service.closed_partitions(facts)
+    unexpected = [
+        f"{name} has {key}={value}"
+        for name, (key, value) in closed.items()
+        if not site.expected.names(key, value, "partitions", name)
+    ]
+
+    total = len(facts.partitions)
+    lab_bench.details["Found"] = f"{total - len(closed)} of {total} take jobs."
+    if not total:
+        pytest.fail("the site has no partition")
+    if unexpected:
+        pytest.fail(
+            f"partitions that take no jobs: {'; '.join(unexpected)}. If that is meant, promise "
+            "that value under site_expect's partitions."
+        )
+    if names := service.reservations_of_everything(facts, site):
+        pytest.fail(
+            f"no job can start outside the reservation {', '.join(names)}. If that is meant, "
+            "promise its Nodes under site_expect's reservations."
+        )
 
 
 @reading
@@ -161,32 +184,42 @@ def test_promise_is_kept(lab_bench, lab_place, observe):
 
 @pytest.mark.portable("targets", jobs=0, **SITE)
 def test_target_would_take_a_job(lab_bench, lab_place):
-    """sbatch --test-only accepts the target's options."""
-    done = lab_bench.visit.dry_run(lab_place.subject)
+    """sbatch --test-only accepts the target. If it can preempt, a held job shows where it leads."""
+    visit, target = lab_bench.visit, lab_place.subject
+    route = visit.route(target)
 
-    if not done.ok and NO_ROOM.search(done.output):
-        raise LabError(f"the queue is full: {done.output}")
+    done = visit.dry_run(route.target)
+
     if not done.ok:
+        require_room(done.output)
         pytest.fail(f"sbatch --test-only refuses it: {done.output}")
+    if route.power:
+        job = visit.held_job(target)
+        destination.require_placed(job, [target], lab_bench.facts)
+        where = destination.describe([job], lab_bench.facts.config["ClusterName"])
+        lab_bench.details["Found"] = (
+            f"A job was accepted and held in {where}, with the time limit "
+            f"{job.fields['TimeLimit']}. It was not let run, since {route.power}."
+        )
 
 
 @pytest.mark.portable("sweeps", **SITE)
-def test_every_node_runs_a_job(slurm, lab_bench, lab_place, observe):
+def test_every_node_runs_a_job(slurm, lab_bench, observe):
     """Each node of the target that is in service runs a job of its own."""
-    facts = lab_bench.facts
-    names = facts.nodes_of(lab_place.subject.partition)
-    if reservation := lab_place.options.get("reservation"):
-        reserved = set(lab_bench.visit.reserved_nodes(reservation))
-        names = [it for it in names if it in reserved]
-    usable = [it for it in names if it in facts.nodes and not facts.nodes[it].is_out_of_service]
-    if not usable:
-        raise LabError("none of its nodes is shown to be in service")
+    site = lab_bench.visit.site
+    nodes, left_out = nodes_to_sweep(lab_bench.facts, site, lab_bench.target)
+    if not nodes and POWERED_DOWN in left_out.values():
+        pytest.skip(f"its nodes are {POWERED_DOWN}")
+    if not nodes:
+        raise LabError(f"none of its nodes can take a job. {listed(left_out)}")
 
-    found = sweep(slurm, usable, lab_bench.visit.site.jobs_at_once)
+    found = sweep(slurm, nodes, site.jobs_at_once)
 
-    lab_bench.details["Found"] = f"{len(found.ran)} of {len(names)} ran one: {fold(found.ran)}"
-    if found.ruled_out:
-        lab_bench.details["Found"] += f". The target's options rule out {fold(found.ruled_out)}"
+    total = len(nodes) + len(left_out)
+    left_out |= dict.fromkeys(found.ruled_out, "ruled out by the target's options")
+    lab_bench.details["Found"] = f"{len(found.ran)} of {total} ran one: {fold(found.ran)}."
+    if left_out:
+        lab_bench.details["Found"] += f" Left out were {listed(left_out)}."
     observe("nodes that ran a job", fold(found.ran))
     if found.failed:
         pytest.fail(listed(found.failed))

@@ -1,7 +1,10 @@
 """Accepts the inventory's site, or in check mode prints the plan. Ansible connects to nothing."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
+
+from ansible import context
 
 from slurmlab.action import LabAction
 from slurmlab.ansible_variables import for_a_site, plain
@@ -9,9 +12,11 @@ from slurmlab.checking.launch import require_result, run_pytest
 from slurmlab.errors import InputError, LabError, Refused
 from slurmlab.inputs.variables import Variables
 from slurmlab.lab import locks
+from slurmlab.paths import ROOT
 from slurmlab.results.folder import ReportFolder
 from slurmlab.results.model import Result
 from slurmlab.results.summary import summarise, verdict_line
+from slurmlab.sites import inventory_slips, snapshot
 from slurmlab.sites.inventory import CONNECTION_KEYS, read_site
 
 
@@ -23,14 +28,13 @@ class ActionModule(LabAction):
         hosts = [str(it) for it in self.task_vars["groups"].get("login", []) if it in in_play]
         variables = for_a_site(variables, hosts)
         if self._task.check_mode:
-            return self._plan(variables, self._site(hosts, variables))
+            return self._plan(*self._site(hosts, variables))
         locks.acquire(f"The site {''.join(hosts)}", self.playbook_pid)
         folder = ReportFolder(variables.report_dir)
         folder.begin(self.playbook_pid)
         try:
-            require_result(
-                variables, run_pytest(variables, self.say, self._site(hosts, variables))[1]
-            )
+            variables, site = self._site(hosts, variables)
+            require_result(variables, run_pytest(variables, self.say, site)[1])
         except Refused:
             raise
         except LabError as error:
@@ -49,7 +53,8 @@ class ActionModule(LabAction):
         self.say(said)
         return {}
 
-    def _site(self, hosts: list[str], variables: Variables) -> dict[str, object]:
+    def _site(self, hosts: list[str], variables: Variables) -> tuple[Variables, dict[str, object]]:
+        """Return the variables for pytest, and the site as it is handed over."""
         variables.check("accept")
         if len(hosts) != 1:
             raise InputError(
@@ -57,9 +62,28 @@ class ActionModule(LabAction):
                 "Give it with -i SITE, or choose one with --limit. "
                 "inventory/example-site.yml shows the form."
             )
+        self._require_no_slip(hosts[0])
         given = self._variables_of(hosts[0], "site_", *CONNECTION_KEYS)
         read_site(hosts[0], given)
-        return {"name": hosts[0], "variables": given, "only_plans": self._task.check_mode}
+        if variables.write_expect:
+            snapshot.require_new(variables.write_expect)
+        site = {
+            "name": hosts[0],
+            "variables": given,
+            "only_plans": self._task.check_mode,
+            "expect_file": str(variables.write_expect or ""),
+        }
+        # The shipped checks answer for the promises and targets, so a site's own come on top.
+        own = (it for it in variables.checks if not it.is_relative_to(ROOT / "verify"))
+        checks = [str(it) for it in (ROOT / "verify", *own)]
+        return Variables({**variables.given, "lab_checks": checks}), site
+
+    def _require_no_slip(self, host: str) -> None:
+        hostvars = self.task_vars["hostvars"]
+        options = (it for it in context.CLIARGS["extra_vars"] if it.startswith("@"))
+        files = [Path(it[1:]).expanduser() for it in options]
+        used = hostvars.raw_get(host)
+        inventory_slips.require_none(hostvars._inventory, self._loader, files, host, used)
 
     def _variables_of(self, host: str, *prefixes: str) -> dict[str, Any]:
         of_host = self.task_vars["hostvars"][host]

@@ -1,6 +1,7 @@
 """The slurmlab command."""
 
 import argparse
+import json
 import os
 import sys
 from collections.abc import Sequence
@@ -38,7 +39,13 @@ def _parser() -> argparse.ArgumentParser:
     verbs = parser.add_subparsers(dest="verb", required=True, metavar="VERB")
     for verb, (_, meaning) in PLAYBOOKS.items():
         passes = "Options go to ansible-playbook, such as -e lab_slurm=22.05."
-        verbs.add_parser(verb, help=meaning, description=meaning, epilog=passes)
+        # An abbreviation must not take an option that is meant for ansible-playbook.
+        own = verbs.add_parser(
+            verb, help=meaning, description=meaning, epilog=passes, allow_abbrev=False
+        )
+        if verb == "accept":
+            writes = "also write what the site is now into a new file, as a site_expect to edit"
+            own.add_argument("--write-expect", metavar="FILE", help=writes)
     shell = verbs.add_parser("shell", help="open a shell in a running lab, or run one command")
     shell.add_argument("--name", default="lab", metavar="LAB")
     shell.add_argument("--host", default="login", help="login (default), ctl, db, n1, n2, ...")
@@ -65,6 +72,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = _parser()
     options, rest = parser.parse_known_args(argv)
     if options.verb in PLAYBOOKS:
+        if (file := getattr(options, "write_expect", None)) is not None:
+            rest += ["-e", json.dumps(playbooks.untemplated({"lab_write_expect": file}))]
         _play(PLAYBOOKS[options.verb][0], rest)
     if rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")

@@ -39,7 +39,7 @@ def play(
 
     with scratch_folder() as scratch:
         variables_file, error_file = Path(scratch, "variables.json"), Path(scratch, "error")
-        variables_file.write_text(json.dumps(_untemplated(variables)), encoding="utf-8")
+        variables_file.write_text(json.dumps(untemplated(variables)), encoding="utf-8")
         argv = [*ANSIBLE_PLAYBOOK, str(path_of(playbook)), "-e", f"@{variables_file}"]
         if stream(argv, take, environment() | {ERROR_FILE_VARIABLE: str(error_file)}, pass_fds):
             if error_file.exists():
@@ -54,10 +54,10 @@ def tell_caller(message: str) -> None:
         Path(name).write_text(message, encoding="utf-8")
 
 
-def _untemplated(value: object) -> object:
+def untemplated(value: object) -> object:
     """Marks text so that Ansible leaves its braces alone."""
     if isinstance(value, Mapping):
-        return {key: _untemplated(item) for key, item in value.items()}
+        return {key: untemplated(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_untemplated(item) for item in value]
+        return [untemplated(item) for item in value]
     return {"__ansible_unsafe": str(value)} if isinstance(value, str | Path) else value

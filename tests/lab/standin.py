@@ -4,12 +4,19 @@ import json
 import subprocess
 from pathlib import Path
 
-from driver import BIN, run
+import pytest
+from driver import BIN, run, wait_until
 
 from slurmlab.paths import ROOT
 
 BATCH = {"name": "batch", "partition": "main", "time": "00:05:00"}
 QUICK = {"commands_per_minute": 1200, "wait_seconds": 120}
+NEWEST_AND_OLD = ["26.05", pytest.param("22.05", marks=pytest.mark.slow)]
+HIGH = {"name": "high", "partition": "high"}
+CONTEST = {
+    "targets": [{"name": "low", "partition": "low"}, HIGH],
+    "preemption": {"reservation": "upkeep", "victim": "low", "preemptor": "high"},
+}
 AS_AT_A_SITE = r"""
 echo 'Authorised users only' >/etc/banner && echo 'Banner /etc/banner' >>/etc/lab-ssh/sshd_config
 cat >/users/alice/.bash_profile <<'PROFILE'
@@ -19,28 +26,94 @@ export SBATCH_PARTITION=high SBATCH_EXCLUSIVE=1 SBATCH_ARRAY_INX=0-9 SCANCEL_INT
 export MY_TOKEN=hunter2
 PROFILE
 """
-BYSTANDERS = """
-cd /tmp; submit() { u=$1; shift; runuser -u $u -- sbatch -Q -J bystander-$u -o /dev/null "$@" --wrap 'sleep infinity'; }
-submit bob -p low -w n1; submit bob -p low -w n2; submit bob --hold; submit alice -w n1; submit alice --hold
-until [ "$(squeue -h -t R | wc -l)" = 3 ]; do sleep 0.1; done
-"""  # noqa: E501
+# By stage: who submits each job, and its options. The stage-qos's fill all nodes outside upkeep.
+BYSTANDERS = {
+    "stage": ("bob -p low -w n1", "bob -p low -w n2", "bob -H", "alice -w n1", "alice -H"),
+    "stage-qos": ("bob -q scavenger -w n1 -c 4", "bob -q scavenger -w n2 -c 3", "alice -H"),
+    "stage-cloud": ("bob -w c01", "alice -H"),
+}
+# A second cluster on the same database. Its controller is on login, and its nodes on n1 and n2.
+SIBLING = r"""
+mkdir -p /lab/other/state && chown slurm /lab/other/state && cd /lab/other
+cp /etc/slurm/cgroup.conf .
+own='Slurm(ctl)?d(Host|LogFile|PidFile|SpoolDir)|StateSave|ClusterName|NodeName|PartitionName'
+grep -vE "^($own|JobSubmit|JobComp|Prolog|Epilog|Preempt)" /etc/slurm/slurm.conf >slurm.conf
+cat >>slurm.conf <<CONF
+ClusterName=other
+SlurmctldHost=login
+SlurmctldPort=6827
+SlurmdPort=6828
+StateSaveLocation=/lab/other/state
+SlurmctldPidFile=/lab/other/state/pid
+SlurmctldLogFile=/lab/other/state/log
+SlurmdPidFile=/lab/other/%n.pid
+SlurmdLogFile=/lab/other/%n.log
+SlurmdSpoolDir=/lab/other/spool-%n
+MinJobAge=2
+PreemptType=preempt/partition_prio
+PreemptMode=CANCEL
+NodeName=o1 NodeHostname=n1 CPUs=4
+NodeName=o2 NodeHostname=n2 CPUs=4
+PartitionName=main Nodes=ALL Default=YES PriorityTier=2
+PartitionName=low Nodes=ALL
+CONF
+SLURM_CONF=$PWD/slurm.conf runuser -u slurm -- slurmctld
+"""
 
 
 class StandIn:
-    def __init__(self, lab, **variables):
+    def __init__(self, lab, stage="stage", is_empty=False, **variables):
         self.lab = lab
-        lab.play("up", scenario=Path(__file__).with_name("stage"), **variables)
+        lab.play("up", scenario=Path(__file__).with_name(stage), **variables)
         self.ssh_config = run(BIN / "slurmlab", "ssh-config", "--name", lab.name, check=True).text
         self.root(AS_AT_A_SITE, host="login")
-        self.root(BYSTANDERS)
+        self._bystanders = []
+        self.add_bystanders(*() if is_empty else BYSTANDERS[stage])
+
+    def submit(self, name, *jobs):
+        """Each job is a user and options. It returns once all that are not held run."""
+        before = len([it for it in self.jobs(name) if it[2] == "RUNNING"])
+        sbatch = f"sbatch -Q -D /tmp -o /dev/null -J {name}-$u --wrap 'sleep infinity'"
+        self.root(
+            "".join(f"set -e -- {it}; u=$1; shift; runuser -u $u -- {sbatch} $@\n" for it in jobs)
+        )
+        wanted = before + len([it for it in jobs if not it.endswith("-H")])
+        wait_until(lambda: [it[2] for it in self.jobs(name)].count("RUNNING") == wanted, "the jobs")
+
+    def add_bystanders(self, *jobs):
+        self.submit("bystander", *jobs)
         self._bystanders = self.jobs("bystander")
-        assert len(self._bystanders) == 5
+
+    def add_sibling(self):
+        self.root(SIBLING, host="login")
+        for number in "12":
+            self.root(f"SLURM_CONF=/lab/other/slurm.conf slurmd -N o{number}", host=f"n{number}")
+        wait_until(lambda: "o[1-2] idle" in self.root("sinfo -M other -ho '%N %t'; true"), "other")
+
+    def federate(self):
+        self.root("sacctmgr -i add federation both clusters=lab,other")
+        for cluster in ("lab", "other"):
+            shown = f"scontrol -M {cluster} show federation"
+            wait_until(lambda shown=shown: "Synced:Yes" in self.root(shown), "the federation")
+
+    def reserve(self, name, options):
+        self.root(f"scontrol create reservation Reservation={name} Start=now Duration=60 {options}")
+
+    def accounted(self, fields, options=""):
+        """The rows of the runs' own jobs, every attempt included."""
+        wait_until(lambda: "DBD Agent queue size: 0" in self.root("sdiag"), "accounting")
+        rows = self.root(f"sacct -aDXnP -S now-1day {options} -o jobname,{fields}").splitlines()
+        return [it.split("|")[1:] for it in rows if it.startswith("slurmlab-run")]
+
+    def ran(self, fields, options=""):
+        rows = self.accounted(f"nodelist,{fields}", options)
+        return {tuple(row[1:]) for row in rows if row[0] != "None assigned"}
 
     def root(self, script, host="ctl"):
         return self.lab.shell(script, host=host, user="root").stdout
 
     def jobs(self, name_starts):
-        rows = self.root("squeue -ah -O name:40,jobid,state,restartcnt").splitlines()
+        rows = self.root("squeue -ah --local -O name:40,jobid,state,restartcnt").splitlines()
         return sorted(row.split() for row in rows if row.startswith(name_starts))
 
     def next_job_id(self):
@@ -68,9 +141,16 @@ class StandIn:
         )
         return done
 
-    def start(self, **variables):
+    def start(self, *options, **variables):
         quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-        return subprocess.Popen(self.argv(**variables), cwd=ROOT, start_new_session=True, **quiet)
+        argv = self.argv(*options, **variables)
+        self._run = subprocess.Popen(argv, cwd=ROOT, start_new_session=True, **quiet)
+        return self._run
+
+    def wait_until(self, condition, what):
+        """For what the run that was started should bring about."""
+        wait_until(lambda: self._run.poll() is not None or condition(), what)
+        assert self._run.poll() is None, f"the run ended before {what}: {self.lab.result()}"
 
     def require_no_harm(self):
         assert self.jobs("bystander") == self._bystanders

@@ -9,13 +9,9 @@ from pathlib import Path
 import psutil
 import pytest
 from driver import BIN, run, wait_until
-from standin import BATCH, QUICK, StandIn, only
+from standin import BATCH, NEWEST_AND_OLD, QUICK, StandIn, only
 
-VERSIONS = ["26.05", pytest.param("20.11", marks=pytest.mark.slow)]
-CONTEST = {
-    "targets": [{"name": "low", "partition": "low"}, {"name": "high", "partition": "high"}],
-    "preemption": {"reservation": "upkeep", "victim": "low", "preemptor": "high"},
-}
+VERSIONS = [*NEWEST_AND_OLD, pytest.param("20.11", marks=pytest.mark.slow)]
 POLICIES = [
     {"name": "plain", "accepted": True},
     {"name": "mining", "options": {"comment": "mining"}, "refused": "no mining here"},
@@ -54,7 +50,8 @@ def test_a_sound_site_is_read_and_accepted(site, lab):
 
     done = site.accept(**everything)
     assert done.returncode == 0, done.stdout
-    assert "A job ran on 2 of 3 nodes." in done.text
+    counts = "Checked 6 of 6 promises, 1 of 1 targets, 3 of 3 policies and 3 nodes."
+    assert f"{counts} A job ran on 2 of 3 nodes." in done.text.partition("Verdict: ")[2]
     assert len([name for name in lab.checks("passed") if name.endswith("[batch]")]) == 9
     assert len([name for name in lab.checks("passed") if "policy" in name]) == 3
     assert site.run_folders() == []
@@ -65,34 +62,9 @@ def test_a_sound_site_is_read_and_accepted(site, lab):
         "UNLIMITED" in row or "2-00" in row for row in rows if row.startswith("slurmlab-run")
     )
     page = (lab.reports / "report.html").read_text()
+    assert "It ran in cluster lab, partition main, qos normal, nodes n[1-2]." in page
     for words in ("Signature", "48:00:00", "2-00:00:00", "sbatch --test-only", "was not tested"):
         assert words in page
-
-
-def test_preemption_needs_consent_and_an_empty_reserved_node(site, lab):
-    site.accept(*only("plain_job or victim_finishes"), **CONTEST)
-    assert "can preempt those in" in lab.checks("inconclusive")["test_plain_job_runs[high]"]
-    assert "does not name the reservation" in str(lab.checks("skipped"))
-
-    rerouted = [BATCH | {"options": {"comment": "vip"}}]
-    site.accept(*only("step_spans"), targets=rerouted)
-    assert "can preempt those in" in lab.checks("inconclusive")["test_step_spans_two_nodes[batch]"]
-
-    greedy = [{"name": "high", "partition": "high", "options": {"exclusive": True}}]
-    site.accept(*only("step_spans"), targets=greedy, consent=["high"])
-    assert "would have preempted" in lab.checks("inconclusive")["test_step_spans_two_nodes[high]"]
-
-    done = site.accept(*only("victim_finishes or higher_tier"), **CONTEST, consent=["upkeep"])
-    assert done.returncode == 0, done.stdout
-    assert list(lab.checks("passed")) == ["test_requeued_victim_finishes_afterwards[upkeep]"]
-
-    site.root(
-        "runuser -u bob -- sbatch -D /tmp -J guest -p low --reservation upkeep --wrap 'sleep 9999'"
-    )
-    wait_until(lambda: site.jobs("guest")[0][2] == "RUNNING", "bob's job")
-    site.accept(*only("victim_finishes"), **CONTEST, consent=["upkeep"])
-    assert "holds no job" in str(lab.checks("inconclusive"))
-    assert site.jobs("guest")[0][2:] == ["RUNNING", "0"]
 
 
 def test_planted_faults_are_named(site, lab):
@@ -198,7 +170,7 @@ def test_an_interrupted_run_leaves_no_job_and_spares_a_reused_id(site, lab):
 
     def start():
         process = site.start(**stuck)
-        wait_until(lambda: site.jobs("slurmlab"), "the run's job")
+        site.wait_until(lambda: site.jobs("slurmlab"), "the run's job")
         return process
 
     process = start()
@@ -217,7 +189,9 @@ def test_an_interrupted_run_leaves_no_job_and_spares_a_reused_id(site, lab):
     ((_, left_behind, *_),) = site.jobs("slurmlab")
 
     process = site.start(**stuck)
-    wait_until(lambda: [it for it in site.jobs("slurmlab") if it[1] != left_behind], "the next run")
+    site.wait_until(
+        lambda: [it for it in site.jobs("slurmlab") if it[1] != left_behind], "the next run"
+    )
     assert len(site.jobs("slurmlab")) == len(site.run_folders()) == 1
     for victim in [psutil.Process(process.pid), *psutil.Process(process.pid).children(True)][::-1]:
         if victim.is_running() and victim.name() != "docker":
@@ -259,6 +233,24 @@ def test_ways_in(lab, version):
     inner = text.replace(f"Host {alias}", "Host inner").partition("  ProxyCommand")[0]
     config.write_text(f"{text}{inner}  HostName login\n  ProxyJump {alias}\n")
     assert site.accept(ansible_host="inner", ansible_ssh_common_args=f"-F {config}").returncode == 0
+
+    # The jump host takes no key of ours, and would take a password.
+    site.root(
+        "sed 's/^AuthenticationMethods.*/AuthenticationMethods password/' /etc/lab-ssh/sshd_config"
+        " >/etc/lab-ssh/asking && /usr/sbin/sshd -p 23 -f /etc/lab-ssh/asking -E /lab/asking.log",
+        host="login",
+    )
+    asking = f"Host asking\n  HostName login\n  Port 23\n  ProxyJump {alias}\n"
+    lax = "Host *\n  StrictHostKeyChecking no\n  UserKnownHostsFile /dev/null\n  User alice\n"
+    for hop in (
+        "ProxyJump asking",
+        f"ProxyCommand {shutil.which('ssh')} -F {config} -W %h:%p asking",
+    ):
+        config.write_text(f"{text}{asking}Host far\n  HostName login\n  {hop}\n{lax}")
+        site.accept(ansible_host="far", ansible_ssh_common_args=f"-F {config}")
+        assert "did not try again" in lab.checks("inconclusive")["test_controllers_answer"]
+    log = site.root("cat /lab/asking.log")
+    assert (log.count("by authenticating user alice"), log.count("Failed")) == (2, 0), log
 
     site.accept(ansible_user="nobody-here")
     assert "did not try again" in lab.checks("inconclusive")["test_controllers_answer"]

@@ -200,3 +200,23 @@ def test_the_number_of_queries_does_not_grow_with_the_array():
 def test_waiting_has_a_deadline():
     with pytest.raises(TimeoutError, match="still pending"):
         ArrayPoller(12, run=Replies("12|PENDING")).wait(timeout=0)
+
+
+FEDERATED = 67108875
+
+
+@pytest.mark.parametrize(
+    ("squeue", "sacct", "expected"),
+    [
+        ("REVOKED RUNNING", "", ("running", False)),
+        ("FAILED REVOKED", "", ("failed", True)),
+        ("PENDING COMPLETED", "", ("pending", False)),
+        ("REVOKED", "RUNNING", ("running", False)),
+        ("REVOKED", "COMPLETED", ("completed", True)),
+        ("REVOKED", "", ("unknown", False)),
+    ],
+)
+def test_a_federated_job_is_what_the_cluster_that_runs_it_says(squeue, sacct, expected):
+    rows = ("; ".join(f"{FEDERATED}|{state}" for state in it.split()) for it in (squeue, sacct))
+
+    assert verdict(ArrayPoller(FEDERATED, run=Replies(*rows)).poll()) == expected

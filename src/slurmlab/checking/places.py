@@ -7,7 +7,6 @@ from typing import Any, Literal
 import pytest
 
 from slurmlab.slurm.facts import Facts
-from slurmlab.slurm.records import host_names
 
 # In the order in which they run on a site.
 Over = Literal[
@@ -75,6 +74,10 @@ def _lacks_two_nodes(facts: Facts, options: Mapping[str, object]) -> str:
     name = str(options["partition"])
     if len(facts.nodes_of(name)) < 2 or facts.partitions[name]["MaxNodes"] == "1":
         return f"the partition {name} gives no job two nodes"
+    if reservation := facts.reservations.get(str(options.get("reservation"))):
+        is_binding = not reservation.flags & {"ANY_NODES", "FLEX"}
+        if is_binding and len({*reservation.nodes} & {*facts.nodes_of(name)}) < 2:
+            return f"the reservation {reservation.name} has no two nodes in the partition {name}"
     return ""
 
 
@@ -83,8 +86,7 @@ def _retries_after_prolog(facts: Facts) -> bool:
 
 
 def _requeues_on(facts: Facts, code: int) -> bool:
-    lists = (facts.config[key] for key in ("RequeueExit", "RequeueExitHold"))
-    return any(str(code) in host_names(it) for it in lists)
+    return str(code) in facts.options("RequeueExit") | facts.options("RequeueExitHold")
 
 
 # Each gives what is missing, or nothing.

@@ -17,6 +17,10 @@ MIX_UPS = {
     ("scenario", "lab_site_conf"): "up.yml switches a running lab to a twin.",
     ("up", "lab_scenarios"): "Choose one with lab_scenario.",
     ("scenario", "lab_scenarios"): "Choose one with lab_scenario.",
+    **{
+        (playbook, "lab_write_expect"): "playbooks/accept.yml writes what a real site is."
+        for playbook in ("lab", "matrix", "client", "up", "scenario")
+    },
 }
 OF_CHECKS = ("lab_checks", "lab_expect", "lab_pytest_args", "lab_situations")
 # No verdict depends on these, and one file of variables may serve several playbooks.
@@ -27,4 +31,4 @@ UNUSED = {
     | dict.fromkeys(("lab_base", "lab_client", "lab_slurm"), "the lab keeps its image"),
     "client": dict.fromkeys(("lab_mounts", "lab_nodes"), "the kit lays out its own labs"),
 }
-ACCEPT_USES = ("lab_pytest_args", "lab_report_dir")
+ACCEPT_USES = ("lab_checks", "lab_pytest_args", "lab_report_dir", "lab_write_expect")

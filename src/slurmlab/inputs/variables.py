@@ -44,6 +44,7 @@ KNOWN = (
     "lab_situations",
     "lab_slurm",
     "lab_slurm_conf",
+    "lab_write_expect",
 )
 # Left empty, as by a shell variable that is not set, each would quietly mean another run or lab.
 NEVER_EMPTY = (
@@ -57,6 +58,7 @@ NEVER_EMPTY = (
     "lab_site_user",
     "lab_situations",
     "lab_slurm_conf",
+    "lab_write_expect",
 )
 DEFAULT_NODES = 2
 # Splitting a longer word takes quadratic time.
@@ -232,6 +234,10 @@ class Variables:
     @property
     def site_inventory(self) -> Path | None:
         return self._file("lab_site_inventory")
+
+    @property
+    def write_expect(self) -> Path | None:
+        return self._file("lab_write_expect")
 
     @property
     def site_user(self) -> str:

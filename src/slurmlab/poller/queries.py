@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from slurmlab.poller.rows import Rows, UnreadableRow
+from slurmlab.poller.status import ACTIVE, COUNTS_AS
 
 # Each of these would hide rows, or change their form.
 FILTERS = [
@@ -28,6 +29,8 @@ ENVIRONMENT = [
     *("-u", "SACCT_FORMAT", "SLURM_BITSTR_LEN=0", "SLURM_TIME_FORMAT=%s"),
 ]
 QUERY_SECONDS = 120
+# In a federation, the bits of a job's id from this one up name the cluster that it came from.
+FIRST_FEDERATED_ID = 1 << 26
 # Whatever the exit status. Other errors, such as about an old line of slurm.conf, do no harm.
 LOST_IN_MID_QUERY = re.compile(r"(?i)error: .*(slurmdbd|database|persist|socket|connection)")
 
@@ -57,19 +60,23 @@ class Queries:
     def __init__(self, job_id: int, run: Runner) -> None:
         self._job_id = job_id
         self._run = run
+        self._is_federated = job_id >= FIRST_FEDERATED_ID
 
     def controller(self, active_only: bool = False) -> Rows:
         states = [] if active_only else ["--states=all"]
         squeue = ["squeue", "--all", "--noheader", "--format=%i|%T", f"--jobs={self._job_id}"]
-        reply = self._run([*ENVIRONMENT, *squeue, *states])
+        reply = self._run([*ENVIRONMENT, *squeue, *states, *["--sibling"] * self._is_federated])
         # This is how squeue says that the controller has forgotten the job.
         if reply.status and "Invalid job id specified" in reply.stderr:
             return Rows("", self._job_id)
+        if self._is_federated:
+            reply = reply._replace(stdout=_live_copies(reply.stdout))
         return self._rows("squeue", reply)
 
     def accounting(self, submitted_after: float = 0) -> Rows | None:
         """None on a cluster that keeps no accounts."""
         sacct = ["sacct", "--allocations", "--noheader", "--parsable2", f"--jobs={self._job_id}"]
+        sacct += ["--federation"] * self._is_federated
         reply = self._run([*ENVIRONMENT, *sacct, "--format=JobID,State,Submit"])
         if "accounting storage is disabled" in reply.stderr:
             return None
@@ -93,3 +100,12 @@ class Queries:
             return Rows(reply.stdout, self._job_id)
         except UnreadableRow as error:
             raise QueryFailed(f"{command} failed: {error}") from None
+
+
+def _live_copies(text: str) -> str:
+    """Each cluster of a federation has a copy of the job, and revokes it if another one runs it.
+
+    An active copy comes last, so that it wins over one of an earlier attempt.
+    """
+    rows = (row for row in text.splitlines() if not row.endswith("|REVOKED"))
+    return "\n".join(sorted(rows, key=lambda row: COUNTS_AS.get(row.partition("|")[2]) in ACTIVE))

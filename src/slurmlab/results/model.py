@@ -118,6 +118,10 @@ class Result:
         chosen = [it for it in self.checks if self.client and it.id != "success"]
         if chosen and all(it.outcome == "skipped" and not it.faults for it in chosen):
             missing.append("The client met none of the situations beyond `success`.")
+        # A site's own checks are skipped unless they are written for a site.
+        judged = {entry for check in self.judged for entry in check.covers}
+        paths = (it for it in self.asked if self.site and it.startswith("path "))
+        missing += [f"Every check of the {it} was skipped." for it in paths if it not in judged]
         found = (kind for kind, count in self.side_effects.items() if count)
         missing += [f"There were {kind} beside what the checks assert." for kind in found]
         return missing

@@ -4,18 +4,19 @@ import contextlib
 from collections.abc import Iterator
 from functools import cached_property
 
+import pytest
+
 from slurmlab.checking.observations import Observed, observed_jobs
 from slurmlab.checking.places import Contest, Place, Portable
 from slurmlab.controls.gates import Gate
-from slurmlab.errors import Contradiction, LabError
+from slurmlab.errors import Contradiction, InputError, LabError
 from slurmlab.results.model import Check
-from slurmlab.sites import contests
+from slurmlab.sites import contests, destination
 from slurmlab.sites.client import SiteSlurm
 from slurmlab.sites.jobs import Target
+from slurmlab.sites.service import state_of
 from slurmlab.sites.visit import Visit
-from slurmlab.sites.watch import SiteWatch
 from slurmlab.slurm.records import JobRecord, Run
-from slurmlab.slurm.secrecy import without_job_ids
 
 # A gate is a file, and on a site the file system is everybody's.
 GATE_PAUSE = 1
@@ -28,40 +29,39 @@ class SiteBench:
         self.visit = visit
         self.facts = visit.facts
         self.details: dict[str, str] = {}
-        self.watch = SiteWatch(visit.connection, visit.ledger, visit.site.wait_seconds)
+        self.watch = visit.watch()
         self._portable = portable
         self._place = place
-        self._target = target
+        self.target = target
         self._observed: Observed = {}
         self._has_gate = False
 
     @cached_property
     def contest(self) -> Contest:
-        return contests.arrange(self.visit, self._place.subject, self._portable.mode)
+        if self._portable.over != "contests":
+            raise InputError('the fixture `contest` is for a check over "contests"')
+        return contests.arrange(self.visit.admission, self._place.subject)
 
     def slurm(self, user: str) -> SiteSlurm:
+        if user != "alice":
+            pytest.skip(f"it needs the user {user}, and a site is checked as one ordinary user")
         return self._slurm
+
+    @property
+    def _targets(self) -> list[Target]:
+        """Where this check's jobs may run."""
+        if self._portable.over == "contests":
+            pair = self._place.subject
+            return [it.inside(pair.reservation) for it in (pair.victim, pair.preemptor)]
+        return [self.target] if self.target and self._portable.over != "policies" else []
 
     @cached_property
     def _slurm(self) -> SiteSlurm:
-        assert self._target
+        if not self.target:
+            return SiteSlurm(self.watch, None, {})
         is_sweep = self._portable.over == "sweeps"
-        most = len(self.facts.nodes_of(self._target.partition)) if is_sweep else self._portable.jobs
-        ledger = self.visit.open_ledger()
-        return SiteSlurm(self.watch, ledger, self.facts, self._place.options, self._permit, most)
-
-    def _permit(self, held: JobRecord, words: list[str]) -> None:
-        assert self._target
-        try:
-            if self._portable.over == "contests":
-                contests.permit(self.visit, self.contest, self.watch.own.ids, held)
-            else:
-                self.visit.permit(self._target, held, words)
-        except LabError:
-            if not held.is_held:
-                self.visit.halted[self._target.name] = "the site's rules do not let a job be held"
-            self.visit.open_ledger().cancel_all()
-            raise
+        most = len(self.facts.nodes_of(self.target.partition)) if is_sweep else self._portable.jobs
+        return SiteSlurm(self.watch, self.visit.allowance(self._targets, most), self._place.options)
 
     def gate(self) -> Gate:
         self._has_gate = True
@@ -87,9 +87,17 @@ class SiteBench:
                 raise LabError(f"job {record.id} was preempted by someone else's")
 
     def confirm_pass(self) -> None:
-        """A failing Epilog drains its node, and leaves the job COMPLETED."""
+        started = [it for it in self._records() if it.nodes]
+        for record in started:
+            destination.require_placed(record, self._targets, self.visit.admission.facts)
+        if started:
+            where = destination.describe(started, self.facts.config["ClusterName"])
+            self.details["Found"] = (
+                f"{self.details.get('Found', 'As promised.')} It ran in {where}."
+            )
+        # A failing Epilog drains its node, and leaves the job COMPLETED.
         used = {node for record in self._records() for node in record.nodes} & self.visit.in_service
-        if used and self._target and self._portable.over != "sweeps":
+        if used and self.target and self._portable.over != "sweeps":
             for node in filter(None, map(self._slurm.trouble_with, sorted(used))):
                 raise Contradiction(f"the job ran, and left its node out of service: {node}")
 
@@ -109,9 +117,9 @@ class SiteBench:
         check.details = self.details
         is_comparable = self._portable.over != "sweeps"
         check.observed = (observed_jobs(self.watch, {}) if is_comparable else {}) | self._observed
-        if check.outcome in ("failed", "inconclusive") and self._target and self.watch.labels:
+        if check.outcome in ("failed", "inconclusive") and self.target and self.watch.own.ids:
             with contextlib.suppress(LabError, Contradiction):
-                self._spare_the_target(self._target, check)
+                self._spare_the_target(self.target, check)
 
     def _runs(self) -> list[Run]:
         folder = self.visit.open_ledger().folder
@@ -134,7 +142,7 @@ class SiteBench:
         own = self.visit.in_service.intersection(self.facts.nodes_of(target.partition))
         for node in self.visit.commands.node_records():
             if node.name in own and node.is_out_of_service:
-                change = f'{node.name} became {node.state} "{without_job_ids(node.reason)}"'
+                change = f"{node.name} became {state_of(node)}"
                 check.reason += f"\nMeanwhile {change}."
                 self.visit.halted[target.name] = change
 
@@ -143,9 +151,6 @@ class SiteBench:
         return iter(())
 
     def clean_up(self) -> None:
-        has_ended = all(
-            (records := self.watch.records.get(job_id)) and all(it.is_final for it in records)
-            for job_id in self.watch.own.ids
-        )
-        if self.visit.ledger and not has_ended and not self.visit.connection.is_interrupted:
-            self.visit.ledger.cancel_all()
+        ledger = self.visit.ledger
+        if ledger and ledger.may_have_jobs and not self.visit.connection.is_interrupted:
+            ledger.cancel_all()

@@ -7,15 +7,14 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from slurmlab.errors import LabError
+from slurmlab.errors import InputError, LabError
+from slurmlab.sites import batchmode
 from slurmlab.sites.inventory import Site
 from slurmlab.transport import DEFAULT_TIMEOUT, Completed, Shell
 
 LOGIN_SECONDS = 120
 # None of these touches host key checking.
 SSH_OPTIONS = (
-    # With no terminal to ask at, ssh would try an empty password, which counts as a failed login.
-    "BatchMode=yes",
     "ConnectionAttempts=1",
     # An open master is still used.
     "ControlMaster=no",
@@ -27,8 +26,9 @@ SSH_OPTIONS = (
 )
 # They would change what a command prints, or add options to a job.
 CLEAR_ENVIRONMENT = r"""
+[ -z "${SLURM_CLUSTERS:=${SBATCH_CLUSTERS-}}" ] && unset SLURM_CLUSTERS || export SLURM_CLUSTERS
 for name in $(awk 'BEGIN { for (name in ENVIRON) print name }'); do case $name in
-  SLURM_CONF*|SLURM_JWT|SLURM_SACK_*|*[!A-Za-z0-9_]*) ;;
+  SLURM_CLUSTERS|SLURM_CONF*|SLURM_JWT|SLURM_SACK_*|*[!A-Za-z0-9_]*) ;;
   SLURM_*|SACCT*|SALLOC_*|SBATCH_*|SCANCEL_*|SCONTROL_*|SINFO_*|SQUEUE_*|SRUN_*) unset "$name" ;;
 esac; done
 """
@@ -36,12 +36,14 @@ esac; done
 
 class Connection(Shell):
     def __init__(self, site: Site) -> None:
-        ssh = ["ssh", "-T", *(f"-o{it}" for it in SSH_OPTIONS), *site.ssh]
+        ssh = ["-T", *(f"-o{it}" for it in SSH_OPTIONS), *site.ssh]
         # `module` exists only in a login shell.
         local = [os.environ.get("SHELL") or "sh", "-l"] if site.setup else ["sh"]
-        super().__init__(site.name, ssh if site.ssh else local)
+        super().__init__(site.name, batchmode.ssh_command(ssh) if site.ssh else local)
         self.log: list[dict[str, Any]] = []
         self.setup_said = ""
+        # The cluster that SLURM_CLUSTERS turns Slurm's commands to, if it is set.
+        self.cluster = ""
         # Set by a signal. It takes effect between commands, so that the connection survives.
         self.is_interrupted = False
         self._setup = site.setup
@@ -51,11 +53,28 @@ class Connection(Shell):
         self._was_opened = False
         self._loss = ""
 
+    @property
+    def sacct_options(self) -> list[str]:
+        """sacct alone does not read SLURM_CLUSTERS."""
+        return [f"--clusters={self.cluster}"] if self.cluster else []
+
+    def choose_cluster(self) -> None:
+        named = self.must('echo "${SLURM_CLUSTERS-}"').strip()
+        if named.lower() == "all" or not re.fullmatch(r"[\w.-]*", named):
+            raise InputError(
+                f"SLURM_CLUSTERS is {named!r} at {self.host}, and a run accepts one cluster. "
+                "Set it to one name in site_setup."
+            )
+        self.cluster = named
+
     def run(
         self, command: str | Sequence[str], stdin: bytes = b"", timeout: float = DEFAULT_TIMEOUT
     ) -> Completed:
         if self._loss:
             raise LabError(self._loss)
+        if not isinstance(command, str) and command[0] in ("env", "sacct") and "sacct" in command:
+            after = command.index("sacct") + 1
+            command = [*command[:after], *self.sacct_options, *command[after:]]
         self.rest(self._next_turn - time.monotonic())
         self._next_turn = time.monotonic() + self._pause
         try:

@@ -63,7 +63,10 @@ class Site:
     targets: dict[str, Target]
     policies: dict[str, Policy]
     preemption: Preemption | None
-    consent: list[str]
+    # The reservations in which a job that can preempt may run.
+    agreed: list[str]
+    # Targets that site_consent names, to no effect.
+    idle_consent: list[str]
     expected: Expected
     commands_per_minute: int
     jobs_at_once: int
@@ -77,7 +80,9 @@ def read_site(name: str, given: Mapping[str, object]) -> Site:
     targets = read_targets(given.get("site_targets"))
     preemption = _preemption(given.get("site_preemption"), targets)
     consent = shapes.texts(given.get("site_consent"), "site_consent")
-    names = [*targets, *([preemption.reservation] if preemption else [])]
+    reservations = {it.reservation for it in targets.values()}
+    reservations |= {preemption.reservation} if preemption else set()
+    names = {*targets, *reservations} - {""}
     for entry in consent:
         if entry not in names:
             raise InputError(f"site_consent: {unknown('target or reservation', entry, names)}")
@@ -90,7 +95,8 @@ def read_site(name: str, given: Mapping[str, object]) -> Site:
         targets=targets,
         policies=read_policies(given.get("site_policies"), targets),
         preemption=preemption,
-        consent=consent,
+        agreed=[it for it in consent if it in reservations],
+        idle_consent=[it for it in consent if it not in reservations],
         expected=read_expected(given.get("site_expect")),
         **{
             key: shapes.count(limits.get(key, default), least, most, f"site_limits: {key}")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from slurmlab.errors import InputError, unknown
 from slurmlab.inputs import shapes
@@ -27,6 +27,8 @@ class Target:
     name: str
     options: Options
     sweep: bool
+    # Whether the sweep also starts the nodes that power saving has stopped.
+    wakes_nodes: bool = False
 
     @property
     def partition(self) -> str:
@@ -36,6 +38,13 @@ class Target:
     def seconds(self) -> int:
         """The time limit, which Slurm rounds up to minutes."""
         return -(-(clock_seconds(str(self.options["time"])) or 0) // 60) * 60
+
+    @property
+    def reservation(self) -> str:
+        return str(self.options.get("reservation", ""))
+
+    def inside(self, reservation: str) -> "Target":
+        return replace(self, options=self.options | {"reservation": reservation})
 
 
 @dataclass(frozen=True)
@@ -70,7 +79,9 @@ def read_targets(value: object) -> dict[str, Target]:
         options = (
             {"time": DEFAULT_TIME} | options | _options(fields.get("options"), reserved, where)
         )
-        targets[name] = Target(name, options, shapes.flag(fields.get("sweep", False), where))
+        wakes_nodes = str(fields.get("sweep")).strip().lower() == "all"
+        sweep = wakes_nodes or shapes.flag(fields.get("sweep", False), f"{where}: sweep")
+        targets[name] = Target(name, options, sweep, wakes_nodes)
     return targets
 
 

@@ -1,4 +1,4 @@
-"""A run's folder on the site, which records its jobs. Only jobs recorded there are cancelled."""
+"""A run's folder on the site, whose name marks its jobs. Only jobs with the mark are cancelled."""
 
 import contextlib
 import platform
@@ -6,31 +6,45 @@ import re
 import secrets
 import shlex
 import time
+from collections.abc import Iterable
 
 from slurmlab.errors import LabError
 from slurmlab.paths import user_cache
 from slurmlab.polling import Deadline
 from slurmlab.sites.connection import Connection
 from slurmlab.sites.inventory import Site
-from slurmlab.slurm.commands import Commands
+from slurmlab.slurm.client import job_id_in
+from slurmlab.slurm.commands import Commands, Unanswered, require_answer
+from slurmlab.slurm.records import FINAL_STATES
+from slurmlab.transport import Completed
 
 PREFIX = "slurmlab-run-"
 HEARTBEAT_SECONDS = 60
 # A run from another machine counts as dead after so long without a sign of life.
 SILENT_MINUTES = 15
 CANCEL_SECONDS = 120
+# A controller that let sbatch time out may still take the job. It is awaited for so long.
+LATE_MINUTES = 3
+# The request had left when sbatch gave up.
+UNANSWERED = re.compile(r"timed out|Zero Bytes|reset by peer|receive failure|missing socket")
 
 
 class Ledger:
-    """The folder's name is the run's mark. It stands in each job's name and working folder."""
+    """The mark stands in each job's name and working folder.
 
-    def __init__(self, connection: Connection, folder: str, user: str) -> None:
+    Each submission leaves a file `id`. An empty one means that sbatch got no answer.
+    """
+
+    def __init__(self, connection: Connection, folder: str, user: str, cluster: str) -> None:
         self.folder = folder
         self.mark = folder.rpartition("/")[2]
         self._shell = connection
         self._commands = Commands(connection)
         self._user = user
+        self._cluster = cluster
         self._beaten = time.monotonic()
+        # Whether something was submitted since the queue was last seen to be rid of the run.
+        self.may_have_jobs = False
 
     @classmethod
     def begin(cls, connection: Connection, site: Site, user: str, cluster: str) -> "Ledger":
@@ -50,8 +64,10 @@ class Ledger:
         )
         for path in dead.splitlines():
             if re.fullmatch(rf"{re.escape(parent)}/{PREFIX}[0-9a-f]{{12}}/owner", path):
-                cls(connection, path.removesuffix("/owner"), user).close()
-        ledger = cls(connection, f"{parent}/{PREFIX}{secrets.token_hex(6)}", user)
+                earlier = cls(connection, path.removesuffix("/owner"), user, cluster)
+                earlier.cancel_all()
+                earlier._remove()
+        ledger = cls(connection, f"{parent}/{PREFIX}{secrets.token_hex(6)}", user, cluster)
         folder = shlex.quote(ledger.folder)
         note = f"printf '%s\\n' {shlex.quote(owner)} {whose} >{folder}/owner"
         connection.must(f"mkdir -m 700 {folder} && {note}")
@@ -66,37 +82,93 @@ class Ledger:
         """A site's job_submit.lua may rename a job."""
         return name == self.mark or working_folder.startswith(f"{self.folder}/")
 
-    def _marked(self) -> tuple[dict[str, set[str]], set[str]]:
-        """The states of the marked jobs that are recorded, and the ids of those that are not."""
-        find = ["find", self.folder, "-maxdepth", "2", "-name", "id", "-exec", "cat", "{}", "+"]
-        recorded = set(re.findall(r"(?m)^(\d+)(?:;\S+)?$", self._shell.must(find)))
-        squeue = ("squeue", "--all", "--noheader", f"--user={self._user}", "--format=%F|%T|%j|%Z")
+    def try_out(self, folder: str, words: list[str], script: bytes) -> Completed:
+        sbatch = shlex.join(["sbatch", "--test-only", *words])
+        done = self._shell.run(f"cd {shlex.quote(folder)} && {sbatch}", script)
+        return require_answer(done, "sbatch --test-only")
+
+    def submit(self, folder: str, words: list[str], script: bytes) -> tuple[Completed, int | None]:
+        """Return what sbatch said, and the job's id unless it was refused."""
+        sbatch = shlex.join(["sbatch", "--parsable", *words])
+        self.may_have_jobs = True
+        # The id is on record even if the connection is lost this very moment.
+        done = self._shell.run(f"cd {shlex.quote(folder)} && {sbatch} >id && cat id", script)
+        if not done.ok:
+            if not UNANSWERED.search(done.stderr):
+                self._shell.must(["rm", "-f", f"{folder}/id"])
+            return done, None
+        job_id = job_id_in(done.stdout)
+        elsewhere = re.search(rf"(?m)^{job_id};(\S+)$", done.stdout)
+        if elsewhere and elsewhere[1].lower() != self._cluster.lower():
+            self._commands.must("scancel", f"--clusters={elsewhere[1]}", job_id)
+            raise LabError(
+                f"the site's rules sent job {job_id} to the cluster {elsewhere[1]}, not "
+                f"{self._cluster}, so it was cancelled. Set SLURM_CLUSTERS in site_setup."
+            )
+        return done, job_id
+
+    def cancel(self, job_ids: Iterable[int | str]) -> None:
+        """The caller has just seen the mark on these jobs."""
+        self._commands.run("scancel", f"--user={self._user}", *job_ids)
+
+    def _marked(self) -> dict[str, set[str]]:
+        """Return the states of each job that has the mark."""
+        squeue = ("squeue", "--all", "--noheader", "--states=all", f"--user={self._user}")
         states: dict[str, set[str]] = {}
-        for row in (line.split("|", 3) for line in self._commands.must(*squeue).splitlines()):
+        for line in self._commands.must(*squeue, "--format=%F|%T|%j|%Z").splitlines():
+            row = line.split("|", 3)
             if len(row) == 4 and self.is_marked(*row[2:]):
                 states.setdefault(row[0], set()).add(row[1])
-        return {job: it for job, it in states.items() if job in recorded}, states.keys() - recorded
+        return states
 
-    def cancel_all(self) -> set[str]:
-        """Returns the marked jobs whose ids sbatch never gave, and which are left alone."""
+    def _find(self, *tests: str) -> list[str]:
+        find = ["find", self.folder, "-maxdepth", "2", "-name", "id", *tests]
+        return self._shell.must(find).splitlines()
+
+    def _is_awaiting(self, jobs: Iterable[str]) -> bool:
+        """Put the jobs that came late on record, and tell whether one more may come."""
+        if not (unanswered := self._find("-empty")):
+            return False
+        recorded = {it.partition(";")[0] for it in self._find("-exec", "cat", "{}", "+")}
+        for path, job_id in zip(unanswered, set(jobs) - recorded, strict=False):
+            self._shell.must(f"echo {shlex.quote(job_id)} >{shlex.quote(path)}")
+        return bool(self._find("-empty", "-mmin", f"-{LATE_MINUTES}"))
+
+    def cancel_all(self) -> None:
         cancelled: set[str] = set()
-        for _ in Deadline(CANCEL_SECONDS):
-            jobs, unrecorded = self._marked()
+        trouble = ""
+        for _ in Deadline(CANCEL_SECONDS + 60 * LATE_MINUTES * bool(self._find("-empty"))):
+            try:
+                jobs = self._marked()
+            except Unanswered as error:
+                trouble = str(error)
+                continue
             # One that is COMPLETING may be on its way back into the queue, until it is cancelled.
-            active = [it for it in jobs if jobs[it] != {"COMPLETING"} or it not in cancelled]
-            if not active:
-                return unrecorded
-            self._commands.run("scancel", f"--user={self._user}", *active)
-            cancelled.update(active)
-        raise LabError(f"could not cancel the jobs {', '.join(active)}. The next run tries again.")
+            active = [
+                job_id
+                for job_id, states in jobs.items()
+                if states - FINAL_STATES - ({"COMPLETING"} if job_id in cancelled else set())
+            ]
+            if active:
+                self.cancel(active)
+                cancelled.update(active)
+            if not self._is_awaiting(jobs) and not active:
+                self.may_have_jobs = False
+                return
+            trouble = f"{', '.join(active)} stayed in the queue"
+        raise LabError(f"could not cancel the run's jobs: {trouble}. The next run tries again.")
 
     def close(self) -> None:
         """The folder stays for as long as one of its jobs may."""
-        if unrecorded := self.cancel_all():
+        self.cancel_all()
+        if self._find("-empty"):
             raise LabError(
-                f"sbatch gave no id for job {', '.join(sorted(unrecorded))}, which has the mark "
-                f"{self.mark}. It is left alone: cancel it yourself."
+                f"sbatch timed out, and its job has not come within {LATE_MINUTES} minutes. If it "
+                f"still does, it is called {self.mark}, and the next run cancels it."
             )
+        self._remove()
+
+    def _remove(self) -> None:
         self._shell.run(["rm", "-rf", "--", self.folder])
 
 

@@ -1,66 +1,125 @@
 """Whether a job could push out someone else's, by what the site lets an ordinary user read."""
 
-from slurmlab.errors import Contradiction, LabError
+from collections.abc import Mapping
+from dataclasses import dataclass
+
 from slurmlab.slurm.facts import Facts
 from slurmlab.slurm.preemptions import fate_under
+from slurmlab.slurm.records import JobRecord, names_in
 from slurmlab.slurm.values import meaning
 
 
+@dataclass(frozen=True)
+class Request:
+    """What decides a job's power to preempt. A job may name several of each."""
+
+    partitions: list[str]
+    qos: list[str]
+    reservations: list[str]
+    has_licences: bool
+    oversubscribes: bool
+
+    @classmethod
+    def of_job(cls, job: JobRecord) -> "Request":
+        return cls(
+            names_in(job.fields["Partition"]),
+            job.fields["QOS"].split(","),
+            names_in(job.fields.get("Reservation", "")),
+            bool(names_in(job.fields["Licenses"])),
+            job.fields["OverSubscribe"] == "YES",
+        )
+
+    @classmethod
+    def of_options(cls, options: Mapping[str, object]) -> "Request":
+        """This is a forecast. Defaults and the site's own rules have yet to be applied."""
+        return cls(
+            names_in(str(options["partition"])),
+            names_in(str(options.get("qos", "")).lower()),
+            names_in(str(options.get("reservation", ""))),
+            "licenses" in options,
+            bool(options.get("oversubscribe")),
+        )
+
+
 def is_possible_here(facts: Facts) -> bool:
-    return bool(facts.options("PreemptType")) or "gang" in facts.options("PreemptMode")
+    """A federation counts, since a sibling cluster may preempt whatever this one does."""
+    return (
+        bool(facts.options("PreemptType"))
+        or _has_gang_scheduling(facts)
+        or facts.is_federated
+        or any(it.lends_nodes for it in facts.reservations.values())
+    )
 
 
-def power_of(facts: Facts, partitions: str, qos: str | None) -> str:
-    """In words, or nothing. A `qos` of None is one that Slurm has yet to choose."""
-    for name in partitions.split(","):
-        if name not in facts.partitions:
-            return f"its power to preempt can't be read: the partition {name} is not shown"
-        shares = facts.partitions[name]["OverSubscribe"].startswith("FORCE")
-        if shares and "gang" in facts.options("PreemptMode"):
-            return f"jobs in {name} take turns with others, which suspends them"
-        match sorted(facts.options("PreemptType")):
-            case []:
-                power = ""
-            case ["partition_prio"]:
-                power = _by_tier(facts, name)
-            case ["qos"]:
-                power = _by_qos(facts, {qos, facts.partitions[name].get("QoS")} - {None, "N/A"})
-            case _:
-                power = f"its power to preempt can't be read from {facts.config['PreemptType']}"
-        if power:
-            return power
+def goes_by_qos(facts: Facts) -> bool:
+    return facts.options("PreemptType") == {"qos"}
+
+
+def reclaims_licences(facts: Facts, request: Request) -> bool:
+    """Such a job preempts on any node of the cluster, so no reservation confines it."""
+    return request.has_licences and "reclaim_licenses" in facts.options("PreemptParameters")
+
+
+def power_of(facts: Facts, request: Request) -> str:
+    """Explain how this job could preempt others, or why that is hidden. Empty if it can't."""
+    kind = facts.options("PreemptType")
+    if not kind <= {"qos", "partition_prio"}:
+        return f"the rules of {facts.config['PreemptType']} are not known"
+    power = _by_reservation(facts, request)
+    if "partition_prio" in kind or _has_gang_scheduling(facts):
+        if facts.hides("partition"):
+            return "PrivateData hides which partitions can preempt"
+        for name in request.partitions:
+            power = power or _by_partition(facts, name, request)
+    for name in request.qos if goes_by_qos(facts) else ():
+        power = power or _by_qos(facts, name)
+    return power
+
+
+def _has_gang_scheduling(facts: Facts) -> bool:
+    return "gang" in facts.options("PreemptMode")
+
+
+def _by_reservation(facts: Facts, request: Request) -> str:
+    for name, it in facts.reservations.items():
+        attracts = "MAGNETIC" in it.flags and not request.reservations
+        if it.lends_nodes and (attracts or name in request.reservations):
+            return f"jobs in the reservation {name} preempt those that borrow it (MaxStartDelay)"
     return ""
 
 
-def _by_tier(facts: Facts, name: str) -> str:
-    tier, nodes = int(facts.partitions[name]["PriorityTier"]), set(facts.nodes_of(name))
-    if tier and facts.hides("partition"):
-        return "its power to preempt can't be read: PrivateData hides partitions"
+def _by_partition(facts: Facts, name: str, request: Request) -> str:
+    if name not in facts.partitions:
+        return f"the partition {name} is not shown"
+    own, has_gang = facts.partitions[name], _has_gang_scheduling(facts)
+    sharing = ("FORCE", "YES") if request.oversubscribes else ("FORCE",)
+    if has_gang and own["OverSubscribe"].startswith(sharing):
+        return f"jobs in {name} take turns with others, which suspends them"
+    if goes_by_qos(facts):
+        return ""
+    nodes, reaches_all = set(facts.nodes_of(name)), reclaims_licences(facts, request)
     victims = [
         other
         for other, fields in facts.partitions.items()
-        if int(fields["PriorityTier"]) < tier
-        and fields["PreemptMode"] != "OFF"
-        and not nodes.isdisjoint(facts.nodes_of(other))
+        if int(fields["PriorityTier"]) < int(own["PriorityTier"])
+        and (fields["PreemptMode"] != "OFF" or has_gang)
+        and (reaches_all or not nodes.isdisjoint(facts.nodes_of(other)))
     ]
     return f"jobs in {name} can preempt those in {', '.join(victims)}" if victims else ""
 
 
-def _by_qos(facts: Facts, names: set[str | None]) -> str:
-    for name in sorted(map(str, names)):
-        try:
-            fields = facts.qos[name]
-        except (KeyError, ValueError, LabError, Contradiction):
-            return f"its power to preempt can't be read: the QOS {name} is not shown"
-        modes = meaning("PreemptMode", fields["PreemptMode"]) | facts.options("PreemptMode")
-        if fields["Preempt"] or "within" in modes:
-            return f"the QOS {name} can preempt {fields['Preempt'] or 'its own kind'}"
+def _by_qos(facts: Facts, name: str) -> str:
+    """Only the job's own QOS counts. That of its partition gives it limits, and no power."""
+    if not (fields := facts.qos.get(name)):
+        return f"the QOS {name} is not shown"
+    modes = meaning("PreemptMode", fields["PreemptMode"]) | facts.options("PreemptMode")
+    if fields["Preempt"] or "within" in modes:
+        return f"the QOS {name} can preempt {fields['Preempt'] or 'its own kind'}"
     return ""
 
 
 def fate_of(facts: Facts, partition: str, qos: str) -> str:
-    mode = facts.partitions[partition]["PreemptMode"]
-    if facts.options("PreemptType") == {"qos"}:
-        own = facts.qos.get(qos, {}).get("PreemptMode", "cluster")
-        mode = facts.config["PreemptMode"] if own in ("cluster", "within") else own
-    return fate_under(mode)
+    if not goes_by_qos(facts):
+        return fate_under(facts.partitions[partition]["PreemptMode"])
+    own = facts.qos.get(qos, {}).get("PreemptMode", "cluster")
+    return fate_under(facts.config["PreemptMode"] if own in ("cluster", "within") else own)

@@ -10,7 +10,8 @@ from slurmlab.slurm.ranges import expand
 from slurmlab.slurm.secrecy import is_secret
 from slurmlab.slurm.values import meaning
 
-KEYS = ("nodes", "partitions", "qos", "slurm", "slurm_conf", "unavailable_nodes")
+NAMED_KINDS = ("partitions", "nodes", "qos", "reservations")
+KEYS = (*NAMED_KINDS, "slurm", "slurm_conf", "unavailable_nodes")
 MOST_PROMISES = 2000
 # What Slurm shows under another name than its files use.
 SHOWN_AS = {
@@ -30,7 +31,7 @@ SHOWN_AS = {
 @dataclass(frozen=True)
 class Promise:
     kind: str
-    # The partition, the QOS, or a range of nodes.
+    # The partition, the QOS, the reservation, or a range of nodes.
     owner: str
     key: str
     # A list names options that must be there, or with a - must not. Text is the whole value.
@@ -63,6 +64,9 @@ class Promise:
         if self.kind == "nodes":
             names = expand(self.owner)
             return {it: facts.nodes[it].fields if it in facts.nodes else None for it in names}
+        if self.kind == "reservations":
+            found = facts.reservations.get(self.owner)
+            return {self.owner: found.fields if found else None}
         table = facts.partitions if self.kind == "partitions" else facts.qos
         return {self.owner: table.get(self.owner)}
 
@@ -92,16 +96,16 @@ class Expected:
     unavailable_names: frozenset[str]
     unavailable_count: int
 
-    def names(self, key: str, shown: str) -> bool:
+    def names(self, key: str, shown: str, kind: str = "slurm_conf", owner: str = "") -> bool:
         """Whether this very value of a setting was promised."""
-        promised = (it for it in self.promises if (it.kind, it.key) == ("slurm_conf", key))
+        promised = (it for it in self.promises if (it.kind, it.owner, it.key) == (kind, owner, key))
         return any(isinstance(it.value, str) and it.holds_for(shown) for it in promised)
 
 
 def read_expected(value: object) -> Expected:
     fields = shapes.record(value, KEYS, "site_expect")
     layers = {("slurm_conf", ""): fields.get("slurm_conf")}
-    for kind in ("partitions", "nodes", "qos"):
+    for kind in NAMED_KINDS:
         for owner, settings in shapes.mapping(fields.get(kind), f"site_expect: {kind}").items():
             if not settings:
                 raise InputError(f"site_expect: {kind}: {owner}: nothing is promised")

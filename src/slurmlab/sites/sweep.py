@@ -3,9 +3,13 @@
 import re
 from dataclasses import dataclass, field
 
-from slurmlab.errors import Contradiction
-from slurmlab.sites.client import SiteSlurm
+from slurmlab.errors import Contradiction, LabError
+from slurmlab.sites.client import SiteSlurm, TooManyJobs
+from slurmlab.sites.inventory import Site
+from slurmlab.sites.jobs import Target
+from slurmlab.sites.service import held_for_maintenance
 from slurmlab.sites.watch import StillQueued
+from slurmlab.slurm.facts import Facts
 from slurmlab.slurm.job import Job
 
 # If jobs drain their nodes, the sweep must not go on to drain them all.
@@ -13,6 +17,7 @@ MOST_FAILURES = 3
 # Options that some of a partition's nodes may not meet, and how sbatch says so.
 NARROWING = {"constraint", "cpus-per-task", "exclude", "gpus-per-node", "gres", "mem", "tmp"}
 NO_MATCH = re.compile("node configuration is not available|specification can not be satisfied")
+POWERED_DOWN = "powered down, and started only with `sweep: all`"
 
 
 @dataclass
@@ -22,6 +27,34 @@ class Sweep:
     # Why, by node.
     failed: dict[str, str] = field(default_factory=dict)
     not_reached: dict[str, str] = field(default_factory=dict)
+
+
+def nodes_to_sweep(facts: Facts, site: Site, target: Target) -> tuple[list[str], dict[str, str]]:
+    """Return those that get a job, and why each other one is left out."""
+    own = facts.reservations.get(target.reservation)
+    elsewhere = dict.fromkeys(held_for_maintenance(facts), "held for maintenance") | {
+        node: f"reserved as {name}"
+        for name in site.agreed
+        if name in facts.reservations
+        for node in facts.reservations[name].nodes
+    }
+    inside = set(own.nodes) if own else set()
+    chosen, left_out = [], {}
+    for name in facts.nodes_of(target.partition):
+        node = facts.nodes.get(name)
+        if own and name not in inside:
+            left_out[name] = f"outside the reservation {own.name}"
+        elif not node or "FUTURE" in node.flags:
+            left_out[name] = "not shown"
+        elif node.is_out_of_service:
+            left_out[name] = "out of service"
+        elif not own and name in elsewhere:
+            left_out[name] = elsewhere[name]
+        elif node.is_powered_down and not target.wakes_nodes:
+            left_out[name] = POWERED_DOWN
+        else:
+            chosen.append(name)
+    return chosen, left_out
 
 
 def sweep(slurm: SiteSlurm, nodes: list[str], at_once: int) -> Sweep:
@@ -42,6 +75,11 @@ def sweep(slurm: SiteSlurm, nodes: list[str], at_once: int) -> Sweep:
             node = untried.pop()
             try:
                 jobs[node] = slurm.submit(label=node, nodelist=node)
+            except TooManyJobs as refusal:
+                if not jobs:
+                    raise LabError(f"the queue is full: {refusal}") from None
+                untried.append(node)
+                at_once = len(jobs)
             except Contradiction as refusal:
                 if NO_MATCH.search(str(refusal)) and slurm.options.keys() & NARROWING:
                     found.ruled_out.append(node)

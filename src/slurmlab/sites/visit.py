@@ -4,15 +4,20 @@ import contextlib
 import re
 from functools import cached_property
 
-from slurmlab.errors import InputError, LabError
-from slurmlab.sites import preempting
+from slurmlab.errors import Contradiction, InputError, LabError
+from slurmlab.sites import preempting, routes
+from slurmlab.sites.admission import Admission
+from slurmlab.sites.client import Allowance, SiteSlurm, require_room
+from slurmlab.sites.confinement import Confinement
 from slurmlab.sites.connection import Connection
 from slurmlab.sites.inventory import Site
 from slurmlab.sites.jobs import Target
 from slurmlab.sites.ledger import Ledger
-from slurmlab.slurm.commands import Commands, option_words, require_answer
+from slurmlab.sites.watch import SiteWatch
+from slurmlab.slurm.commands import Commands, option_words
 from slurmlab.slurm.facts import Facts
-from slurmlab.slurm.records import JobRecord, host_names, parse_fields
+from slurmlab.slurm.ranges import fold
+from slurmlab.slurm.records import JobRecord
 from slurmlab.transport import COMMAND_NOT_FOUND, Completed
 
 
@@ -29,13 +34,16 @@ class Visit:
         self.nodes_used: set[str] = set()
         # Targets that get no further job, and why.
         self.halted: dict[str, str] = {}
+        self.routes: dict[str, routes.Route] = {}
         self._uid = ""
         self._dry_runs: dict[str, Completed] = {}
+        self._held_jobs: dict[str, JobRecord] = {}
 
     def arrive(self) -> None:
         if self.client_version:
             return
         self._uid, self.user = self.connection.must("id -u && id -un").split()
+        self.connection.choose_cluster()
         done = self.facts.ask("sinfo --version")
         if done.status == COMMAND_NOT_FOUND:
             said = self.connection.setup_said[-500:]
@@ -47,15 +55,36 @@ class Visit:
 
     @cached_property
     def misspelling(self) -> str:
-        """Of a key in site_expect. Any other trouble is for the promise's own check to name."""
+        """Return an error message if site_expect has a misspelt key."""
         for promise in self.site.expected.promises:
             try:
                 promise.shown(self.facts)
             except InputError as error:
                 return str(error)
             except (LabError, AssertionError):
+                # The promise's own check names any other trouble.
                 continue
         return ""
+
+    def versions(self) -> dict[str, str]:
+        """Return Slurm's version by who runs it: the commands, a daemon, or a range of nodes."""
+        facts = self.facts
+        found = {"commands": self.client_version, "slurmctld": facts.config["SLURM_VERSION"]}
+        if facts.keeps_accounts and facts.accounting_answer.ok:
+            shown = facts.ask("sacctmgr show config").stdout
+            found |= dict(re.findall(r"(slurmdbd)_version\s*= (\S+)", shown.lower()))
+        on_nodes: dict[str, list[str]] = {}
+        for name, node in facts.nodes.items():
+            on_nodes.setdefault(node.fields.get("Version", ""), []).append(name)
+        return found | {fold(names): it for it, names in on_nodes.items() if it[:1].isdigit()}
+
+    @cached_property
+    def admission(self) -> Admission:
+        def is_ours(name: str, folder: str) -> bool:
+            return bool(self.ledger and self.ledger.is_marked(name, folder))
+
+        confinement = Confinement(self.commands, self.user, is_ours)
+        return Admission(self.commands, confinement, self.site.agreed)
 
     def require_ordinary_user(self) -> None:
         if self._uid == "0" or self.facts.config["SlurmUser"].endswith(f"({self._uid})"):
@@ -70,61 +99,55 @@ class Visit:
         self.ledger = self.ledger or Ledger.begin(self.connection, self.site, self.user, cluster)
         return self.ledger
 
+    def watch(self) -> SiteWatch:
+        return SiteWatch(self.connection, self.ledger, self.site.wait_seconds)
+
+    def allowance(self, targets: list[Target], jobs: int) -> Allowance:
+        def halt(why: str) -> None:
+            self.halted |= dict.fromkeys(self.site.targets, why)
+
+        return Allowance(self.open_ledger(), self.admission, targets, jobs, halt)
+
     def note_nodes(self) -> None:
         """Before the first job, so that what a job does to a node can be told."""
         with contextlib.suppress(LabError):
             nodes = self.facts.nodes.items()
             self.in_service = {name for name, it in nodes if not it.is_out_of_service}
 
+    def held_job(self, target: Target) -> JobRecord:
+        """Return the record of a job that was submitted to the target, and never let run."""
+        if target.name not in self._held_jobs:
+            allowance = self.allowance([], jobs=1)
+            try:
+                job = SiteSlurm(self.watch(), allowance, target.options).submit(
+                    hold=True, deadline=None
+                )
+            except Contradiction as refusal:
+                require_room(str(refusal))
+                self.halted[target.name] = "sbatch refuses it"
+                raise
+            self._held_jobs[target.name] = job.record()
+            job.cancel()
+        return self._held_jobs[target.name]
+
+    def route(self, target: Target) -> routes.Route:
+        if target.name not in self.routes:
+            power = ""
+            if routes.needs_held_job(self.admission, target):
+                power = self.admission.power_of(preempting.Request.of_job(self.held_job(target)))
+            self.routes[target.name] = routes.route(self.site, self.admission, target, power)
+        return self.routes[target.name]
+
     def dry_run(self, target: Target) -> Completed:
         if target.name not in self._dry_runs:
             self._dry_runs[target.name] = self.commands.test_only(option_words(target.options))
         return self._dry_runs[target.name]
 
-    def require_usable(self, target: Target, in_reservation: bool = False) -> None:
+    def require_not_halted(self, target: Target) -> None:
         if target.name in self.halted:
             raise LabError(
                 f"no further job went to {target.name}, since {self.halted[target.name]}"
             )
-        if in_reservation:
-            return
-        done = self.dry_run(target)
-        if not done.ok:
-            raise LabError(f"no job went to {target.name}, since sbatch --test-only refuses it")
-        routed = re.search(r"in partition (\S+)", done.stderr)
-        partition = routed[1] if routed else target.partition
-        qos = target.options.get("qos")
-        self._require_consent(target, partition, None if qos is None else str(qos))
-
-    def _require_consent(self, target: Target, partition: str, qos: str | None) -> str:
-        is_possible = preempting.is_possible_here(self.facts)
-        power = preempting.power_of(self.facts, partition, qos) if is_possible else ""
-        if power and target.name not in self.site.consent:
-            raise LabError(
-                f"the target {target.name} is not used: {power}. To allow that, add {target.name} "
-                "to site_consent."
-            )
-        return power
-
-    def permit(self, target: Target, held: JobRecord, words: list[str]) -> None:
-        power = self._require_consent(target, held.fields["Partition"], held.fields["QOS"])
-        if power and "Preempts:" in self.commands.test_only(words).stderr:
-            raise LabError("the job was not released, since it would have preempted someone else's")
-
-    def reserved_nodes(self, name: str) -> list[str]:
-        shown = require_answer(
-            self.commands.run("scontrol", "show", "reservation", name), "scontrol"
-        )
-        found = parse_fields(shown.stdout, "ReservationName")
-        if not found or found[0].get("State") != "ACTIVE":
-            raise LabError(f"the reservation {name} is not active, or not shown to {self.user}")
-        return host_names(found[0]["Nodes"])
-
-    def jobs_on(self, node: str) -> set[int]:
-        listing = self.commands.must(
-            "squeue", "--all", "--noheader", "--format=%F", f"--nodelist={node}"
-        )
-        return set(map(int, listing.split()))
 
     def leave(self) -> None:
         self.connection.is_interrupted = False

@@ -48,8 +48,13 @@ class SiteWatch(Watch):
     def __init__(self, connection: Connection, ledger: Ledger | None, wait_seconds: int) -> None:
         self.own = OwnJobs(connection, ledger)
         super().__init__(self.own, lambda: None)
-        self._connection = connection
+        self.connection = connection
+        self.after_look: Callable[[], None] = lambda: None
         self._wait_seconds = wait_seconds
+
+    def look(self) -> None:
+        super().look()
+        self.after_look()
 
     def look_at_nodes(self) -> dict[str, NodeRecord]:
         """A site may have thousands."""
@@ -79,7 +84,7 @@ class SiteWatch(Watch):
                 raise Contradiction(f"{missed}: {reason}") from None
             if is_last:
                 break
-            self._connection.rest(min(deadline.elapsed / 8, LONGEST_PAUSE))
+            self.connection.rest(min(deadline.elapsed / 8, LONGEST_PAUSE))
         message = f"{missed} within {limit:.0f} s"
         for job_id, records in self.records.items():
             for it in records:

@@ -92,8 +92,7 @@ class Slurm(Commands):
             "&& cat >script && chmod +x script && touch runs journal output",
             f"{script}\n".encode(),
         )
-        words = option_words({**self.options, **options})
-        done = self._run_sbatch(folder, words, "\n".join(wrapper).encode())
+        done = self._run_sbatch(folder, {**self.options, **options}, "\n".join(wrapper).encode())
         if require_legible(done, "sbatch").ok:
             job_id = job_id_in(done.stdout)
             self.watch.labels[job_id], self.watch.folders[job_id] = label, folder
@@ -103,8 +102,8 @@ class Slurm(Commands):
     def _name_for(self, label: str) -> str:
         return label
 
-    def _run_sbatch(self, folder: str, words: list[str], script: bytes) -> Completed:
-        sbatch = shlex.join(["sbatch", "--parsable", *words])
+    def _run_sbatch(self, folder: str, options: Mapping[str, object], script: bytes) -> Completed:
+        sbatch = shlex.join(["sbatch", "--parsable", *option_words(options)])
         return self.shell.run(f"cd {shlex.quote(folder)} && {sbatch}", script)
 
     def nodes(self) -> list[NodeRecord]:

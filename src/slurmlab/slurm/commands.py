@@ -81,11 +81,11 @@ class Commands:
     def attempts(self, job_id: int) -> list[Attempt]:
         sacct = f"sacct --duplicates --allocations --noheader --parsable2 --jobs={job_id:d}"
         return Attempt.parse_all(
-            self._query(f"{sacct} --format={ACCOUNTING_FIELDS}{self._since()}")
+            self._query(f"{sacct} --format={ACCOUNTING_FIELDS}{self._sacct_options()}")
         )
 
-    def _since(self) -> str:
-        """sacct's options that keep older jobs of the same id out. A lab has none."""
+    def _sacct_options(self) -> str:
+        """These keep other jobs of the same id out. A lab has none."""
         return ""
 
     def config(self) -> dict[str, str]:

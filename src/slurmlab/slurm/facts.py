@@ -6,6 +6,7 @@ from functools import cached_property
 from slurmlab.errors import LabError
 from slurmlab.slurm.commands import Commands, accepted
 from slurmlab.slurm.records import NodeRecord, host_names, parse_config, parse_fields
+from slurmlab.slurm.reservations import Reservation
 from slurmlab.slurm.values import meaning
 from slurmlab.transport import Completed
 
@@ -59,10 +60,24 @@ class Facts:
     def nodes_of(self, partition: str) -> list[str]:
         return host_names(self.partitions.get(partition, {}).get("Nodes", ""))
 
+    def cpus_of(self, nodes: list[str]) -> int:
+        """Return how many CPUs jobs can have on these nodes, as far as they are shown."""
+        shown = (self.nodes[it].fields for it in nodes if it in self.nodes)
+        return sum(int(it.get("CPUEfctv", it["CPUTot"])) for it in shown)
+
+    @cached_property
+    def reservations(self) -> dict[str, Reservation]:
+        found = Reservation.parse_all(self._read("scontrol show reservation"))
+        return {it.name: it for it in found}
+
+    @cached_property
+    def is_federated(self) -> bool:
+        return "Federation:" in self._read("scontrol show federation")
+
     @cached_property
     def qos(self) -> dict[str, Fields]:
-        heading, *rows = self._read("sacctmgr --parsable2 show qos").splitlines()
-        found = (dict(zip(heading.split("|"), row.split("|"), strict=False)) for row in rows)
+        heading, *rows = self._read("sacctmgr --parsable2 show qos").split("\n")
+        found = (dict(zip(heading.split("|"), row.split("|"), strict=False)) for row in rows if row)
         return {it["Name"]: it for it in found}
 
     @property

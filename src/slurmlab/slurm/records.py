@@ -3,10 +3,9 @@
 import re
 from dataclasses import dataclass, field
 
-from ClusterShell.NodeSet import RESOLVER_NOGROUP, NodeSet
-
 from slurmlab.poller.rows import task_ids
 from slurmlab.poller.status import ACTIVE, COUNTS_AS
+from slurmlab.slurm.ranges import expand
 
 FINAL_STATES = {state for state, summary in COUNTS_AS.items() if summary not in ACTIVE}
 NODE_FLAGS = {
@@ -53,7 +52,12 @@ def parse_config(text: str) -> dict[str, str]:
 
 
 def host_names(ranges: str) -> list[str]:
-    return [] if ranges in EMPTY else list(NodeSet(ranges, resolver=RESOLVER_NOGROUP))
+    return [] if ranges in EMPTY else expand(ranges)
+
+
+def names_in(value: str) -> list[str]:
+    """Return the names in a field that may hold a list, such as a job's Partition."""
+    return [] if value in EMPTY else value.split(",")
 
 
 def _epoch(text: str) -> int | None:
@@ -158,9 +162,19 @@ class NodeRecord:
     @property
     def is_out_of_service(self) -> bool:
         signs = ("DOWN", "DRAIN", "ERROR", "FAIL", "INVAL", "NOT_RESPONDING", "UNKNOWN")
-        # A node that power saving is just starting can't answer yet.
-        flags = self.flags - ({"NOT_RESPONDING"} if "POWERING_UP" in self.flags else set())
+        # A node that power saving has stopped, or is just starting, can't answer.
+        is_asleep = self.is_powered_down or "POWERING_UP" in self.flags
+        flags = self.flags - ({"NOT_RESPONDING"} if is_asleep else set())
         return any(flag.startswith(signs) for flag in flags)
+
+    @property
+    def is_powered_down(self) -> bool:
+        # Before 21.08, the flag is called POWER.
+        return bool(self.flags & {"POWER", "POWERED_DOWN", "POWERING_DOWN"})
+
+    @property
+    def is_in_maintenance(self) -> bool:
+        return bool(self.flags & {"MAINT", "MAINTENANCE"})
 
     @property
     def idle(self) -> bool:

@@ -47,8 +47,12 @@ def meaning(key: str, value: str) -> frozenset[str]:
     key = key.lower()
     if key == "nodes":
         return frozenset(expand(SYNONYMS.get(value.lower(), value)))
+    if key in ("requeueexit", "requeueexithold") and re.fullmatch(r"[\d,\[\] -]+", value):
+        return frozenset(expand(f"[{re.sub(r'[][ ]', '', value)}]"))
     if key == "state":
         value = value.replace("+", ",")
+    # The sockets of a GRES are a list with commas of its own.
+    value = re.sub(r"\(S:[\d,-]+\)", "", value)
     options = {_option(key, it) for it in options_of(value.strip('"'))} - {""}
     for option, implied in IMPLIED.get(key, {}).items():
         if not option or option in options:
@@ -62,7 +66,7 @@ def meaning(key: str, value: str) -> frozenset[str]:
 def _option(key: str, typed: str) -> str:
     if typed.startswith("/"):
         return typed
-    # A unit, a uid or an address after a name, or the sockets of a GRES.
+    # A unit, a uid or an address after a name.
     word = re.sub(r" (sec|min|usec|percent)$|(?<=\w)\([\w.:,-]+\)$", "", typed.lower())
     if re.search(r"(type|plugins?)$", key):
         word = word.rpartition("/")[2]

@@ -16,5 +16,7 @@ partitions:
   main: {Nodes: "n[1-2]", MaxTime: 2-0, Default: "YES"}
   low: {Nodes: ALL}
   high: {Nodes: ALL, PriorityTier: 2}
+users:
+  carol: {Account: root}
 reservations:
   upkeep: {Users: "alice,bob", Nodes: n3, StartTime: now, Duration: "7-00:00:00"}
