@@ -5,7 +5,7 @@ import re
 import pytest
 
 from slurmlab.errors import LabError
-from slurmlab.sites import destination, service
+from slurmlab.sites import destination, limits, service
 from slurmlab.sites.client import require_room
 from slurmlab.sites.snapshot import CHANGES_BY_ITSELF
 from slurmlab.sites.sweep import POWERED_DOWN, nodes_to_sweep, sweep
@@ -196,6 +196,8 @@ def test_target_would_take_a_job(lab_bench, lab_place):
     if route.power:
         job = visit.held_job(target)
         destination.require_placed(job, [target], lab_bench.facts)
+        if beyond := limits.exceeded(job, lab_bench.facts, target.partition, visit.user):
+            pytest.fail(f"its job is accepted, and would never start: {'; '.join(beyond)}")
         where = destination.describe([job], lab_bench.facts.config["ClusterName"])
         lab_bench.details["Found"] = (
             f"A job was accepted and held in {where}, with the time limit "

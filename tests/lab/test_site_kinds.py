@@ -14,13 +14,12 @@ slow_on_both = pytest.mark.parametrize("version", ["26.05", "22.05"])
 CLOUD = r"""
 printf '#!/bin/sh\necho "$1" >>/lab/resumed\n' >/lab/resume && chmod 755 /lab/resume
 sed -i '/^PartitionName=main/s/c\[01-02\]/c[01-120]/; /^PartitionName=main/i\
-NodeName=c[03-120] CPUs=4 State=CLOUD Gres=gpu:a100:4(S:1,3,5,7) Weight=9' /etc/slurm/slurm.conf
+NodeName=c[03-120] CPUs=4 State=CLOUD Weight=9' /etc/slurm/slurm.conf
 cat >>/etc/slurm/slurm.conf <<CONF
 ResumeProgram=/lab/resume
 SuspendProgram=/bin/true
 SuspendTime=36000
 SuspendExcNodes=c[01-02]
-GresTypes=gpu
 CONF
 sinfo -V | grep -q ' 22' && echo PrivateData=cloud >>/etc/slurm/slurm.conf
 lab-daemon stop slurmctld && lab-daemon start slurmctld
@@ -78,17 +77,18 @@ def test_a_site_on_which_jobs_cannot_start_or_go_elsewhere_does_not_pass(lab, ve
 def test_padded_names_sockets_and_cloud_nodes(lab, version):
     site = StandIn(lab, "stage-cloud", slurm=version)
     site.root(CLOUD)
-    wait_until(lambda: "c[01-120]" in site.root("sinfo -hp main -o %N; true"), "the cloud nodes")
+    wait_until(lambda: "gpu:a100:2(S:1,3)" in site.root("scontrol show node c02; true"), "c02")
+    wait_until(lambda: "unk" not in site.root("sinfo -ho %t"), "the nodes")
     expect = {
         "slurm_conf": {"RequeueExit": "40-45,46-50"},
         "partitions": {"main": {"Nodes": "c[01-120]", "TotalNodes": 120}},
-        "nodes": {"c[03-120]": {"Gres": "gpu:a100:4"}},
+        "nodes": {"c[01-120]": {"CPUs": 4}, "c02": {"Gres": "gpu:a100:2"}},
     }
     everything = {"targets": [BATCH | {"sweep": True}], "expect": expect}
 
     plan = site.accept("--check", **everything).text
     assert "test_every_node_runs_a_job[batch]: 2 jobs" in plan
-    assert "c[03-120] are powered down" in plan
+    assert "c[03-99,100-120] are powered down" in plan
     assert "the sweep leaves them out" in plan
     plan = site.accept("--check", targets=[BATCH | {"sweep": "all"}]).text
     assert "test_every_node_runs_a_job[batch]: 120 jobs" in plan

@@ -58,6 +58,8 @@ def test_a_target_that_can_preempt_runs_only_in_the_agreed_reservation(lab, vers
 @slow_on_both
 def test_the_sites_own_rules_cannot_make_a_job_preempt(lab, version):
     site = StandIn(lab, slurm=version)
+    # For a user with no association, whether Slurm moves a job depends on a stale errno.
+    site.root("sacctmgr -i add user alice account=root")
     expected = {
         "vip": "got the partition high, not main",
         "boost": "got the partition high, not main",
@@ -153,8 +155,20 @@ def test_guards_refuse_what_they_cannot_see(lab, version):
     assert "accepted and held in cluster lab, partition main, qos urgent, account science" in (
         (lab.reports / "report.html").read_text()
     )
-    site.accept(*only("would_take"), targets=[URGENT | {"time": "02:00:00"}])
-    assert "QOSMaxWall" in reason(lab, "failed")
+    site.root("sacctmgr -i modify user alice set MaxTRES=cpu=2 MaxWall=1")
+    site.root("scontrol update PartitionName=gpu DenyQos=urgent")
+    gpu = {"partition": "gpu", "account": "science", "options": {"gres": "gpu:1"}}
+    beyond = [
+        URGENT,
+        URGENT | {"name": "long", "time": "02:00:00"},
+        URGENT | {"name": "wide", "options": {"cpus-per-task": 3}},
+        URGENT | {"name": "denied"} | gpu,
+    ]
+    site.accept(*only("would_take"), targets=beyond)
+    failed = {name.partition("[")[2]: why for name, why in lab.checks("failed").items()}
+    assert failed.keys() == {"long]", "wide]", "denied]"}, failed
+    assert "MaxWall" in failed["long]"]
+    site.root("sacctmgr -i modify user alice set MaxTRES=cpu=-1 MaxWall=-1")
 
     site.root("sacctmgr -i modify user alice set DefaultQOS=urgent")
     site.accept(*only("plain_job"), targets=[BATCH])

@@ -25,8 +25,9 @@ from slurmlab.transport import DEFAULT_TIMEOUT, Completed
 NO_ROOM = re.compile(r"(Max|Grp)(Submit|Jobs)|temporarily (unable|unavailable)")
 SUBMIT_LIMIT = re.compile(r"\w*(Max|Grp)Submit\w*")
 # Either keeps a job from starting. A site's rules can undo a hold, by giving the job a priority.
-LATCHES: dict[str, object] = {"hold": True, "begin": "now+52weeks"}
-FAR_OFF = timedelta(weeks=26)
+LATCHES: dict[str, object] = {"hold": True, "begin": "now+104weeks"}
+# Slurm plans a start a year off behind jobs with no time limit. Only the latch puts it later.
+FAR_OFF = timedelta(weeks=78)
 
 
 class TooManyJobs(pytest.skip.Exception):  # type: ignore[name-defined,misc]

@@ -76,9 +76,17 @@ class Facts:
 
     @cached_property
     def qos(self) -> dict[str, Fields]:
-        heading, *rows = self._read("sacctmgr --parsable2 show qos").split("\n")
-        found = (dict(zip(heading.split("|"), row.split("|"), strict=False)) for row in rows if row)
-        return {it["Name"]: it for it in found}
+        return {it["Name"]: it for it in self._table("qos")}
+
+    def association(self, user: str, account: str, partition: str) -> Fields:
+        """Return the user's limits in that account. One for the partition comes first."""
+        found = self._table(f"assoc user={user} cluster={self.config['ClusterName']}")
+        by_partition = {it["Partition"]: it for it in found if it["Account"] == account}
+        return by_partition.get(partition) or by_partition.get("", {})
+
+    def _table(self, what: str) -> list[Fields]:
+        heading, *rows = self._read(f"sacctmgr --parsable2 show {what}").split("\n")
+        return [dict(zip(heading.split("|"), it.split("|"), strict=False)) for it in rows if it]
 
     @property
     def keeps_accounts(self) -> bool:

@@ -1,0 +1,83 @@
+"""Whether a held job is within the limits that would keep it waiting for ever.
+
+Unless a site has EnforcePartLimits and DenyOnLimit, sbatch takes such a job, with --test-only too.
+"""
+
+import re
+from collections.abc import Iterator
+
+from slurmlab.slurm.facts import Facts, Fields
+from slurmlab.slurm.records import JobRecord, names_in
+from slurmlab.slurm.values import clock_seconds
+
+# sacctmgr has these names for a QOS, and for an association.
+JOB_COUNTS = ("GrpJobs", "MaxJobs", "MaxJobsPA", "MaxJobsPU")
+MOST_TRES = ("GrpTRES", "MaxTRES", "MaxTRESPA", "MaxTRESPU", "MaxTRESPerNode")
+SAME_LIMIT = {"MaxJobs": "MaxJobsPU"}
+AMOUNT = re.compile(r"([^,=]+)=([\d.]+)([KMGTP]?)")
+
+
+def exceeded(job: JobRecord, facts: Facts, partition: str, user: str) -> list[str]:
+    """Return each limit that the job is beyond, with whose it is."""
+    own = facts.partitions[partition]
+    qos = facts.qos.get(job.fields["QOS"], {}) if facts.keeps_accounts else {}
+    found = [f"{it} of the partition {partition}" for it in _of_partition(job, own, qos)]
+    if "limits" not in facts.options("AccountingStorageEnforce"):
+        return found
+    # Of each limit, the first one that is set counts.
+    owners = [(f"the QOS {it.get('Name')}", it) for it in (facts.qos.get(own["QoS"], {}), qos)]
+    if "OverPartQOS" in qos.get("Flags", ""):
+        owners.reverse()
+    association = facts.association(user, job.fields["Account"], partition)
+    decided: set[str] = set()
+    for owner, limits in [*owners, (f"the account {job.fields['Account']}", association)]:
+        for key, name, is_beyond in _of_accounting(job, limits):
+            limit = f"{SAME_LIMIT.get(key, key)} {name}"
+            if is_beyond and limit not in decided:
+                found.append(f"{key}={limits[key]} of {owner}")
+            decided.add(limit)
+    return list(dict.fromkeys(found))
+
+
+def _is_longer(job: JobRecord, limit: str) -> bool:
+    """With --time-min, Slurm shortens a job until it fits."""
+    least = clock_seconds(job.fields["TimeMin"]) or clock_seconds(job.fields["TimeLimit"]) or 0
+    most = clock_seconds(limit)
+    return most is not None and least > most
+
+
+def _of_partition(job: JobRecord, partition: Fields, qos: Fields) -> Iterator[str]:
+    lifted = qos.get("Flags", "")
+    nodes = int(job.fields["NumNodes"].partition("-")[0])
+    tests = {
+        "State": partition["State"] != "UP",
+        "MaxTime": _is_longer(job, partition["MaxTime"]) and "PartitionTimeLimit" not in lifted,
+        "MinNodes": nodes < int(partition["MinNodes"]) and "PartitionMinNodes" not in lifted,
+    }
+    # An account that AllowAccounts does not name may be a child of one that it does.
+    for key, field in (("DenyAccounts", "Account"), ("DenyQos", "QOS")):
+        tests[key] = job.fields[field] in names_in(partition.get(key, "").lower())
+    allowed = names_in(partition.get("AllowQos", "ALL").lower())
+    tests["AllowQos"] = not {"all", job.fields["QOS"]} & set(allowed)
+    return (f"{key}={partition[key]}" for key, is_beyond in tests.items() if is_beyond)
+
+
+def _of_accounting(job: JobRecord, limits: Fields) -> Iterator[tuple[str, str, bool]]:
+    """Yield each limit that is set: its key, its resource, and whether the job is beyond it."""
+    asked = _amounts(job.fields.get("ReqTRES") or job.fields["TRES"])
+    if limits.get("MaxWall"):
+        yield "MaxWall", "", _is_longer(job, limits["MaxWall"])
+    for key in filter(limits.get, JOB_COUNTS):
+        yield key, "", limits[key] == "0"
+    for key in MOST_TRES:
+        for name, most in _amounts(limits.get(key, "")).items():
+            yield key, name, asked.get(name, 0) > most
+    for name, least in _amounts(limits.get("MinTRES", "")).items():
+        yield "MinTRES", name, asked.get(name, 0) < least
+
+
+def _amounts(tres: str) -> dict[str, float]:
+    return {
+        name: float(number) * 1024 ** ("KMGTP".index(unit) - 1 if unit else 0)
+        for name, number, unit in AMOUNT.findall(tres)
+    }
