@@ -9,25 +9,31 @@
         - name: Check the variables and the host
           ansible.builtin.import_role:
             name: preflight
+            rolespec_validate: false
           vars:
             preflight_playbook: lab
 
         - name: Claim the name, and replace a lab that a dead run left
           lab_claim:
-            to: start afresh
+            name: "{{ lab_name | default(none) }}"
+            state: new
           register: claimed
 
         - name: Clear the last run's results
-          lab_report:
-            step: begin
+          ansible.builtin.import_role:
+            name: report
+            tasks_from: clear
+            rolespec_validate: false
 
         - name: Build the image
           ansible.builtin.import_role:
             name: image
+            rolespec_validate: false
 
         - name: Make the twin, if there is a site's slurm.conf
           ansible.builtin.import_role:
             name: twin
+            rolespec_validate: false
           vars:
             twin_image: "{{ image_built.tag }}"
             twin_is_checked: true
@@ -35,25 +41,33 @@
         - name: Start the containers
           ansible.builtin.import_role:
             name: cluster
+            rolespec_validate: false
           vars:
             cluster_image: "{{ image_built.tag }}"
+            cluster_scenario: "{{ preflight_variables.scenario }}"
 
         - name: Run the checks, scenario by scenario
           ansible.builtin.import_role:
             name: verify
+            rolespec_validate: false
+          vars:
+            verify_scenarios: "{{ preflight_variables.scenarios }}"
 
       rescue:
         - name: Record why the run stopped
           ansible.builtin.import_role:
-            name: verify
+            name: report
             tasks_from: stopped
+            rolespec_validate: false
 
       always:
         - name: Remove the lab, or keep it
           lab_claim:
-            to: "{{ 'keep' if preflight_variables.keep else 'remove' }}"
+            name: "{{ lab_name | default(none) }}"
+            state: "{{ 'kept' if preflight_variables.keep else 'absent' }}"
           when: claimed is defined and claimed is succeeded
 
     - name: Give the verdict
-      lab_report:
-        step: verdict
+      ansible.builtin.import_role:
+        name: report
+        rolespec_validate: false

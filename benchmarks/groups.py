@@ -7,12 +7,12 @@ from pathlib import Path
 
 from timing import NAME, bare, lab_megabytes, one_check, peak_mebibytes, playbook, running, seconds
 
-from slurmlab.errors import LabError
-from slurmlab.inputs.variables import Variables
+from slurmlab.cluster.variables import Variables
+from slurmlab.core.errors import LabError
+from slurmlab.core.paths import ROOT
 from slurmlab.lab.cluster import Lab
-from slurmlab.paths import ROOT
 from slurmlab.poller import ArrayPoller, Reply
-from slurmlab.twins.draft import make_draft
+from slurmlab.twins.config import make_config
 
 RETRY = "verify/test_requeue.py::test_retry_moves_to_another_node"
 STOCK_TIMERS = {"AuthInfo": None, "SchedulerParameters": "nohold_on_prolog_fail"}
@@ -101,7 +101,7 @@ def importing() -> Iterator[Row]:
             path = Path(folder, f"{count}.conf")
             lines = (f"NodeName=a{it} NodeAddr=a{it}-ib CPUs={2 + it % 3}\n" for it in range(count))
             path.write_text("".join([*lines, f"PartitionName=p Nodes=a[0-{count - 1}]\n"]))
-            return partial(make_draft, Variables({"lab_site_conf": str(path)}))
+            return partial(make_config, Variables({"lab_site_conf": str(path)}))
 
         yield from scaling("importing 20,000 nodes", draft, 20_000)
 

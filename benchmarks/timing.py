@@ -8,13 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
+from slurmlab.cluster.sources import parse_source
+from slurmlab.core.paths import ROOT
+from slurmlab.core.processes import python_module
 from slurmlab.images.build import lab_image
-from slurmlab.images.sources import parse_source
+from slurmlab.images.engine import engine
 from slurmlab.lab.cluster import Lab, Member
-from slurmlab.lab.engine import engine
-from slurmlab.paths import ROOT
-from slurmlab.playbooks import play
-from slurmlab.processes import python_module
+from slurmlab.lab.playbooks import play
 from slurmlab.results.model import Result
 
 NAME = "bench"

@@ -7,5 +7,6 @@
     - name: Check the variables and the host
       ansible.builtin.import_role:
         name: preflight
+        rolespec_validate: false
       vars:
         preflight_playbook: doctor

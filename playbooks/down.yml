@@ -11,4 +11,5 @@
 
     - name: Remove its containers, network and volumes
       lab_claim:
-        to: remove
+        name: "{{ lab_name | default(none) }}"
+        state: absent

@@ -7,17 +7,21 @@
     - name: Check the variables and the host
       ansible.builtin.import_role:
         name: preflight
+        rolespec_validate: false
       vars:
         preflight_playbook: scenario
 
     - name: Claim the name
       lab_claim:
-        to: use
+        name: "{{ lab_name | default(none) }}"
+        state: existing
 
     - name: Bring back containers that have stopped
       ansible.builtin.import_role:
         name: cluster
+        rolespec_validate: false
 
     - name: Apply the scenario
       ansible.builtin.import_role:
         name: scenario
+        rolespec_validate: false

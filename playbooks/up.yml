@@ -7,29 +7,38 @@
     - name: Check the variables and the host
       ansible.builtin.import_role:
         name: preflight
+        rolespec_validate: false
       vars:
         preflight_playbook: up
 
     - name: Claim the name
       lab_claim:
-        to: keep
+        name: "{{ lab_name | default(none) }}"
+        state: kept
 
     - name: Build the image
       ansible.builtin.import_role:
         name: image
+        rolespec_validate: false
 
     - name: Make the twin, if there is a site's slurm.conf
       ansible.builtin.import_role:
         name: twin
+        rolespec_validate: false
       vars:
         twin_image: "{{ image_built.tag }}"
 
     - name: Start the containers
       ansible.builtin.import_role:
         name: cluster
+        rolespec_validate: false
       vars:
         cluster_image: "{{ image_built.tag }}"
+        cluster_scenario: "{{ preflight_variables.scenario }}"
 
     - name: Apply the scenario
       ansible.builtin.import_role:
         name: scenario
+        rolespec_validate: false
+      vars:
+        scenario_name: "{{ preflight_variables.scenario }}"

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from slurmlab.paths import ROOT, project_cache
+from slurmlab.core.paths import ROOT, project_cache
 
 sys.path.insert(0, str(ROOT / "tests" / "lab"))
 from driver import Driver
@@ -23,12 +23,12 @@ def ledger():
     return project_cache() / f"soak-{hashlib.sha256(content).hexdigest()[:12]}"
 
 
-LEDGER = ledger()
+FILE_LIST = ledger()
 
 
 def recorded():
     """What each test that has passed had to say, by its id."""
-    lines = LEDGER.read_text().splitlines() if LEDGER.exists() else []
+    lines = FILE_LIST.read_text().splitlines() if FILE_LIST.exists() else []
     return dict(line.split("\t") for line in lines)
 
 
@@ -47,8 +47,8 @@ def pytest_collection_modifyitems(config, items):
 
 def pytest_runtest_logreport(report):
     if report.when == "call" and report.passed:
-        LEDGER.parent.mkdir(exist_ok=True)
-        with LEDGER.open("a") as file:
+        FILE_LIST.parent.mkdir(exist_ok=True)
+        with FILE_LIST.open("a") as file:
             print(report.nodeid, " ".join(report.capstdout.split()), sep="\t", file=file)
 
 
@@ -59,7 +59,7 @@ def pytest_sessionfinish(session, exitstatus):
 
 
 def pytest_terminal_summary(terminalreporter):
-    terminalreporter.section(f"passed on this source, as {LEDGER} records")
+    terminalreporter.section(f"passed on this source, as {FILE_LIST} records")
     for test, words in recorded().items():
         terminalreporter.write_line(f"{test.partition('::')[2]} {words}")
 

@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from driver import Driver, OtherCheckout, docker, run, wait_until
 
-from slurmlab.lab.engine import room_for_labs
+from slurmlab.images.engine import room_for_labs
 
 RUNS = [*["26.05"] * 6, *["24.11", "22.05", "20.11"] * 2]
 SHORT = {"scenarios": "plain,sched-dependency", "parallel": 2, "pytest_args": "-k plain_job"}

@@ -1,6 +1,6 @@
 import pytest
 
-from slurmlab.checking.plugin import give_verdict
+from slurmlab.pytest_plugin.plugin import give_verdict
 
 
 def pytest_configure(config: pytest.Config) -> None:

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from slurmlab.slurm.commands import require_answer
+from slurmlab.jobs.commands import require_answer
 
 pytestmark = pytest.mark.scenario("plain")
 

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from slurmlab.checking.places import Contest
-from slurmlab.errors import LabError
+from slurmlab.cluster.cases import PreemptionPair
+from slurmlab.core.errors import LabError
 
 WHOLE_NODE = {"nodelist": "n1", "exclusive": True}
 # A job that waits for one of these reasons has not tried to get the node.
@@ -56,7 +56,7 @@ def test_higher_tier_cancels_lower(slurm, gate, contest):
 )
 def test_job_is_not_preempted(slurm, gate, partition, rival_partition):
     """An equal tier preempts nothing, and nothing preempts a partition with PreemptMode=OFF."""
-    contest = Contest("n1", {"partition": partition}, {"partition": rival_partition})
+    contest = PreemptionPair("n1", {"partition": partition}, {"partition": rival_partition})
 
     assert_not_preempted(slurm, gate, contest)
 

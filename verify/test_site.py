@@ -4,13 +4,13 @@ import re
 
 import pytest
 
-from slurmlab.errors import LabError
+from slurmlab.core.errors import LabError
+from slurmlab.results.secrecy import is_secret
 from slurmlab.sites import destination, limits, service
 from slurmlab.sites.client import require_room
 from slurmlab.sites.snapshot import CHANGES_BY_ITSELF
 from slurmlab.sites.sweep import POWERED_DOWN, nodes_to_sweep, sweep
 from slurmlab.slurm.ranges import fold
-from slurmlab.slurm.secrecy import is_secret
 
 SITE = {"on": ("site",)}
 reading = pytest.mark.portable("cluster", **SITE)
@@ -68,7 +68,7 @@ def test_accounting_answers(lab_bench):
     assert lab_bench.facts.config["ClusterName"].lower() in answer.stdout.split()
 
 
-@reading
+@pytest.mark.portable("versions", **SITE)
 def test_versions_agree(lab_bench, observe):
     """The commands and all daemons are of one version, or of those that were promised."""
     found, promised = lab_bench.visit.versions(), lab_bench.visit.site.expected.versions

@@ -6,17 +6,18 @@ from typing import Any
 
 from ansible import context
 
-from slurmlab.action import LabAction
-from slurmlab.ansible_variables import for_a_site, plain
-from slurmlab.checking.launch import require_result, run_pytest
-from slurmlab.errors import InputError, LabError, Refused
-from slurmlab.inputs.variables import Variables
-from slurmlab.lab import locks
-from slurmlab.paths import ROOT
+from slurmlab.app import inventory_slips
+from slurmlab.app.action import LabAction
+from slurmlab.app.ansible_variables import for_a_site, plain
+from slurmlab.app.launch import require_result, run_pytest, show_progress
+from slurmlab.cluster.variables import Variables
+from slurmlab.core import locks
+from slurmlab.core.errors import InputError, LabError, Refused
+from slurmlab.core.paths import ROOT
 from slurmlab.results.folder import ReportFolder
 from slurmlab.results.model import Result
 from slurmlab.results.summary import summarise, verdict_line
-from slurmlab.sites import inventory_slips, snapshot
+from slurmlab.sites import snapshot
 from slurmlab.sites.inventory import CONNECTION_KEYS, read_site
 
 
@@ -26,7 +27,7 @@ class ActionModule(LabAction):
     def perform(self, variables: Variables, **arguments: Any) -> dict[str, Any]:
         in_play = self.task_vars["ansible_play_hosts_all"]
         hosts = [str(it) for it in self.task_vars["groups"].get("login", []) if it in in_play]
-        variables = for_a_site(variables, hosts)
+        variables = for_a_site(self.all_variables(), hosts)
         if self._task.check_mode:
             return self._plan(*self._site(hosts, variables))
         locks.acquire(f"The site {''.join(hosts)}", self.playbook_pid)
@@ -34,7 +35,8 @@ class ActionModule(LabAction):
         folder.begin(self.playbook_pid)
         try:
             variables, site = self._site(hosts, variables)
-            require_result(variables, run_pytest(variables, self.say, site)[1])
+            done = run_pytest(variables, {"site": site}, show_progress(self.say, hides_skips=True))
+            require_result(variables, done.output)
         except Refused:
             raise
         except LabError as error:
@@ -46,11 +48,10 @@ class ActionModule(LabAction):
         return {}
 
     def _plan(self, variables: Variables, site: Mapping[str, object]) -> dict[str, Any]:
-        status, output = run_pytest(variables, self.say, site)
-        said = "\n".join(output).rpartition("_pytest.outcomes.Exit: ")[2].strip("! \n")
-        if status:
-            raise LabError(said)
-        self.say(said)
+        done = run_pytest(variables, {"site": site, "only_plans": True}, lambda _: None)
+        if not done.first("plan"):
+            raise LabError(done.first("error") or "\n".join(done.output[-20:]))
+        self.say(done.first("plan"))
         return {}
 
     def _site(self, hosts: list[str], variables: Variables) -> tuple[Variables, dict[str, object]]:
@@ -67,10 +68,9 @@ class ActionModule(LabAction):
         read_site(hosts[0], given)
         if variables.write_expect:
             snapshot.require_new(variables.write_expect)
-        site = {
+        site: dict[str, object] = {
             "name": hosts[0],
             "variables": given,
-            "only_plans": self._task.check_mode,
             "expect_file": str(variables.write_expect or ""),
         }
         # The shipped checks answer for the promises and targets, so a site's own come on top.

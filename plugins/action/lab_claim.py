@@ -1,10 +1,10 @@
-"""Locks the lab's name for this run. `to` is what the run means to do with the lab."""
+"""Locks the lab's name for this run."""
 
 from itertools import chain
 from typing import Any
 
-from slurmlab.action import LabAction
-from slurmlab.inputs.variables import Variables
+from slurmlab.app.action import LabAction
+from slurmlab.cluster.variables import Variables
 from slurmlab.lab import doctor, resources
 from slurmlab.lab.claims import Claim
 
@@ -13,10 +13,10 @@ class ActionModule(LabAction):
     def perform(self, variables: Variables, **arguments: Any) -> dict[str, Any]:
         doctor.require_engine()
         claim = Claim(variables.name, self.playbook_pid)
-        match arguments["to"]:
-            case "start afresh":
+        match arguments["state"]:
+            case "new":
                 return {"changed": claim.start_afresh() | claim.remove_helpers()}
-            case "remove":
+            case "absent":
                 changed = claim.remove() | claim.remove_helpers()
                 labs = [variables.name, *claim.helpers()]
                 for it in chain.from_iterable(map(resources.owned, labs)):
@@ -25,11 +25,9 @@ class ActionModule(LabAction):
                         "harm, and down.yml can remove it once Docker has been restarted."
                     )
                 return {"changed": changed}
-            case "keep":
+            case "kept":
                 claim.keep()
-            case "use":
+            case "existing":
                 claim.require_lab()
                 claim.keep()
-            case other:
-                raise ValueError(other)
         return {}

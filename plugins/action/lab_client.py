@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from slurmlab.action import LabAction
+from slurmlab.app.action import LabAction
 from slurmlab.clients.kit import Kit
-from slurmlab.inputs.variables import Variables
+from slurmlab.cluster.variables import Variables
 
 
 class ActionModule(LabAction):
     def perform(self, variables: Variables, **arguments: Any) -> dict[str, Any]:
-        Kit(variables, self.playbook_pid, self.say).run()
+        Kit(variables, self.playbook_pid, self.progress).run()
         return {}

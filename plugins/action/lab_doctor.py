@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from slurmlab.action import LabAction
-from slurmlab.errors import LabError
-from slurmlab.inputs.variables import Variables
+from slurmlab.app.action import LabAction
+from slurmlab.cluster.variables import Variables
+from slurmlab.core.errors import LabError
 from slurmlab.lab import doctor
 
 

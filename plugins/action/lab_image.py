@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from slurmlab.action import LabAction
+from slurmlab.app.action import LabAction
 from slurmlab.clients.description import read_client
 from slurmlab.clients.image import client_image
 from slurmlab.clients.situations import SITUATIONS
+from slurmlab.cluster.sources import parse_source
+from slurmlab.cluster.variables import Variables
 from slurmlab.images.base import base_image
 from slurmlab.images.build import lab_image
-from slurmlab.images.sources import parse_source
-from slurmlab.inputs.variables import Variables
 from slurmlab.lab import compose
 from slurmlab.lab.cluster import Lab
 
@@ -21,13 +21,13 @@ class ActionModule(LabAction):
         if stopped and not variables.given.keys() & {"lab_slurm", "lab_base", "lab_client"}:
             # A lab comes back with the Slurm that wrote its state.
             return {"tag": stopped[0].image}
-        image = lab_image(variables.slurm, variables.base, self.say)
+        image = lab_image(variables.slurm, variables.base, self.progress)
         lacks_compose = not compose.find()
         if lacks_compose:
             is_debian = variables.slurm.kind == "debian"
-            debian = image.base if is_debian else base_image(parse_source(""), "", self.say)
-            compose.fetch(debian, self.say)
+            debian = image.base if is_debian else base_image(parse_source(""), "", self.progress)
+            compose.fetch(debian, self.progress)
         tag, built = image.tag, image.built
         if "lab_client" in variables.given:
-            tag, built = client_image(tag, read_client(variables.client, SITUATIONS), self.say)
+            tag, built = client_image(tag, read_client(variables.client, SITUATIONS), self.progress)
         return {"changed": built or lacks_compose, "tag": tag}

@@ -1,20 +1,18 @@
-"""A matrix run: `begin` it by clearing old results, or `run` it and give the verdict."""
+"""Clears the last matrix's results, or runs the matrix and gives its verdict."""
 
 from typing import Any
 
-from slurmlab.action import LabAction
-from slurmlab.errors import LabError
-from slurmlab.inputs.variables import Variables
-from slurmlab.matrix_run import MatrixRun
+from slurmlab.app.action import LabAction
+from slurmlab.app.matrix_run import MatrixRun
+from slurmlab.cluster.variables import Variables
+from slurmlab.core.errors import LabError
 
 
 class ActionModule(LabAction):
-    # The preflight names a variable that can't be read, once the last results are gone.
-    is_lenient = True
-
     def perform(self, variables: Variables, **arguments: Any) -> dict[str, Any]:
-        run = MatrixRun(variables, self.playbook_pid)
-        if arguments["step"] == "begin":
+        # The preflight names a variable that can't be read, once the last results are gone.
+        run = MatrixRun(self.all_variables(is_lenient=True), self.playbook_pid)
+        if arguments["state"] == "cleared":
             run.begin()
             return {}
         matrix = run.run(self.say)

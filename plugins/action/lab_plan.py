@@ -1,11 +1,12 @@
-"""Reads the scenario, lays the settings over each other, and compares with what is in force."""
+"""Makes the cluster's spec, and compares it with what the lab runs."""
 
+import secrets
 from dataclasses import asdict
 from typing import Any
 
-from slurmlab.action import LabAction
-from slurmlab.inputs.variables import Variables
-from slurmlab.lab import applied, daemons, switch
+from slurmlab.app.action import LabAction
+from slurmlab.cluster.variables import Variables
+from slurmlab.lab import applied, daemons, reset
 from slurmlab.lab.cluster import Lab, Manifest
 
 
@@ -13,20 +14,26 @@ class ActionModule(LabAction):
     def perform(self, variables: Variables, **arguments: Any) -> dict[str, Any]:
         with Lab(variables.name) as lab:
             previous = lab.manifest()
-            plan = applied.plan_for(lab, variables, previous)
-            for sentence in plan.without_effect:
+            spec = applied.spec_for(lab, variables, previous)
+            for sentence in spec.without_effect:
                 self.say(sentence)
-            in_force = applied.is_in_force(lab, plan, previous)
-            may_resume = arguments["resumes"] and not in_force
-            return plan.for_template() | {
-                "in_force": in_force,
+            is_active = applied.is_active(lab, spec, previous)
+            may_resume = arguments["resume"] and not is_active
+            return spec.for_template() | {
+                "spec": spec.to_data(),
+                "database": f"accounting_{secrets.token_hex(4)}",
+                "is_active": is_active,
                 "has_stopped": bool(may_resume and previous and _has_stopped(lab, previous)),
                 "previous": previous and asdict(previous),
-                "nodes_meanwhile": max(lab.nodes, plan.nodes, key=len),
+                "nodes": spec.nodes,
+                "nodes_now": lab.nodes,
+                "nodes_meanwhile": max(lab.nodes, spec.nodes, key=len),
+                # The spec holds the scenario's files, which -v would print.
+                "_ansible_no_log": True,
             }
 
 
 def _has_stopped(lab: Lab, previous: Manifest) -> bool:
-    return not switch.was_interrupted(lab, previous) and bool(
-        daemons.casualties(lab, previous.nodes)
-    )
+    if reset.was_interrupted(lab, previous):
+        return False
+    return bool(daemons.dead_services(lab, previous.nodes))

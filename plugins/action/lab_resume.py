@@ -1,9 +1,9 @@
-"""Starts the daemons that have stopped. `suffices` says that no switch need follow."""
+"""Starts the daemons that have stopped, on the files and the state that they left."""
 
 from typing import Any
 
-from slurmlab.action import LabAction
-from slurmlab.inputs.variables import Variables
+from slurmlab.app.action import LabAction
+from slurmlab.cluster.variables import Variables
 from slurmlab.lab import applied, daemons, restart, saving
 from slurmlab.lab.cluster import Lab, Manifest
 

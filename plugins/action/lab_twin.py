@@ -3,15 +3,15 @@
 from dataclasses import asdict
 from typing import Any
 
-from slurmlab.action import LabAction
-from slurmlab.inputs.variables import Variables
+from slurmlab.app.action import LabAction
+from slurmlab.cluster.variables import Variables
 from slurmlab.results.summary import change_lines, finding_lines
 from slurmlab.twins.folder import make_twin
 
 
 class ActionModule(LabAction):
     def perform(self, variables: Variables, **arguments: Any) -> dict[str, Any]:
-        record, is_new = make_twin(variables, arguments["image"], arguments["is_checked"])
+        record, is_new = make_twin(variables, arguments["image"], arguments["checked"])
         lines = [f"The twin is in {variables.twin_folder}. It differs from the site so:"]
         self.say("\n".join([*lines, *change_lines(asdict(record)), *finding_lines(asdict(record))]))
         return {"changed": is_new}

@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from slurmlab.action import LabAction
+from slurmlab.app.action import LabAction
 from slurmlab.clients.description import read_client
 from slurmlab.clients.situations import SITUATIONS, select
-from slurmlab.inputs.variables import Variables
-from slurmlab.releases import Release
+from slurmlab.cluster.variables import Variables
 from slurmlab.scenarios import catalog
 from slurmlab.scenarios.effects import refuse_mistakes
-from slurmlab.scenarios.plan import make_plan
 from slurmlab.scenarios.scenario import read_scenario
-from slurmlab.twins.draft import make_draft
+from slurmlab.scenarios.spec import make_spec
+from slurmlab.slurm.releases import Release
+from slurmlab.twins.config import make_config
 from slurmlab.twins.folder import unedited_record
 
 # Stands for a Slurm that has not been looked at yet, and that may have options of its own.
@@ -21,6 +21,8 @@ ANY_RELEASE = Release(99, 12)
 class ActionModule(LabAction):
     def perform(self, variables: Variables, **arguments: Any) -> dict[str, Any]:
         playbook = arguments["playbook"]
+        # A variable that can't be read must not keep a lab alive.
+        variables = self.all_variables(is_lenient=playbook == "down")
         if playbook == "down":
             variables.check_names("down")
             return {}
@@ -31,13 +33,18 @@ class ActionModule(LabAction):
             read_client(variables.client, SITUATIONS)
             select(variables.situations)
         if variables.is_twin:
-            make_draft(variables)
+            make_config(variables)
             unedited_record(variables.twin_folder)
             for release in _releases(variables, playbook):
                 refuse_mistakes(variables.slurm_conf, release)
         else:
             _check_scenarios(variables, playbook)
-        return {"name": variables.name, "keep": variables.keep}
+        is_chosen = variables.is_twin or "lab_scenario" in variables.given
+        return {
+            "keep": variables.keep,
+            "scenario": variables.scenario if is_chosen else None,
+            "scenarios": variables.scenarios or None,
+        }
 
 
 def _check_scenarios(variables: Variables, playbook: str) -> None:
@@ -47,7 +54,7 @@ def _check_scenarios(variables: Variables, playbook: str) -> None:
     overlay, releases = variables.slurm_conf, _releases(variables, playbook)
     for scenario in map(read_scenario, folders or [catalog.find("plain")]):
         for release in releases:
-            make_plan(scenario, overlay, 1, release)
+            make_spec(scenario, overlay, 1, release)
 
 
 def _releases(variables: Variables, playbook: str) -> list[Release]:

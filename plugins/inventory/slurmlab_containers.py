@@ -5,11 +5,11 @@ from typing import Any
 from ansible.plugins.inventory import BaseInventoryPlugin
 from ansible.utils.vars import load_extra_vars
 
-from slurmlab.action import LAB_CONNECTION
-from slurmlab.errors import LabError
-from slurmlab.inputs.variables import Variables
+from slurmlab.app.action import LAB_CONNECTION
+from slurmlab.cluster.variables import Variables
+from slurmlab.core.errors import LabError
 from slurmlab.lab.cluster import Lab
-from slurmlab.lab.daemons import BY_ROLE
+from slurmlab.scenarios.hosts import DAEMONS
 
 DOCUMENTATION = """
 name: slurmlab_containers
@@ -26,7 +26,7 @@ class InventoryModule(BaseInventoryPlugin):
         inventory.add_group("lab")
         inventory.set_variable("lab", "ansible_connection", LAB_CONNECTION)
         inventory.set_variable("lab", "ansible_python_interpreter", "/usr/bin/python3")
-        for role in BY_ROLE:
+        for role in DAEMONS:
             inventory.add_child("lab", inventory.add_group(role))
         try:
             members = Lab(Variables(load_extra_vars(loader)).name).members()

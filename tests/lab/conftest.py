@@ -3,8 +3,8 @@
 import pytest
 from driver import Driver, OtherCheckout, run
 
+from slurmlab.cluster.sources import parse_source
 from slurmlab.images.build import lab_image
-from slurmlab.images.sources import parse_source
 
 
 @pytest.fixture

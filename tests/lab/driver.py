@@ -9,8 +9,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from slurmlab.paths import ROOT, project_cache
-from slurmlab.polling import Deadline
+from slurmlab.core.clock import Deadline
+from slurmlab.core.paths import ROOT, project_cache
 
 BIN = Path(sys.executable).parent
 CHECKS = Path(__file__).with_name("checks")

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from driver import BIN, run, wait_until
 
-from slurmlab.paths import ROOT
+from slurmlab.core.paths import ROOT
 
 BATCH = {"name": "batch", "partition": "main", "time": "00:05:00"}
 QUICK = {"commands_per_minute": 1200, "wait_seconds": 120}

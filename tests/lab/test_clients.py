@@ -10,7 +10,7 @@ import pytest
 from driver import run, wait_until
 
 from slurmlab.clients.situations import SITUATIONS, user_of
-from slurmlab.paths import ROOT
+from slurmlab.core.paths import ROOT
 
 EXAMPLES = ROOT / "examples" / "clients"
 SLOW = pytest.mark.slow
@@ -240,7 +240,7 @@ def test_an_interrupted_run_keeps_its_outcomes(lab):
 @SLOW
 def test_an_unexpected_exception_costs_only_its_situation(lab, checkout):
     situations = "src/slurmlab/clients/situations"
-    checkout.edit(f"{situations}/endings.py", r'trial\.finish\("failed"\)', "trial.copies //= 0")
+    checkout.edit(f"{situations}/endings.py", r'driver\.finish\("failed"\)', "driver.copies //= 0")
     chosen = {"situations": "failure,submit-message", "parallel": 1}
     argv = lab.argv("client", {"client": careless(lab, {}), **chosen})
 

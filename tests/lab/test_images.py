@@ -12,11 +12,11 @@ import urllib.request
 import pytest
 from driver import docker, wait_until
 
-from slurmlab.errors import LabError
+from slurmlab.cluster.sources import parse_source
+from slurmlab.core.errors import LabError
 from slurmlab.images import apt, context
 from slurmlab.images.base import base_image
 from slurmlab.images.build import lab_image, slurm_version
-from slurmlab.images.sources import parse_source
 
 REGISTRY_CONFIG = """
 version: 0.1

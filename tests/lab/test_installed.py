@@ -7,7 +7,7 @@ import sys
 import pytest
 from driver import copy_of_checkout, run
 
-from slurmlab.paths import ROOT
+from slurmlab.core.paths import ROOT
 
 
 def from_wheel(source, pip):
@@ -62,7 +62,7 @@ def test_make_sets_a_moved_checkout_up_again(tmp_path):
     def where_it_runs_from(checkout):
         run("make", "setup", f"PYTHON={sys.executable}", cwd=checkout, env=clean, check=True)
         run(checkout / ".venv/bin/ansible-playbook", "--version", env=clean, check=True)
-        show = "from slurmlab.paths import ROOT; print(ROOT)"
+        show = "from slurmlab.core.paths import ROOT; print(ROOT)"
         return run(checkout / ".venv/bin/python", "-c", show, env=clean, check=True).text
 
     clean = {"PYTHONPATH": "", "MAKEFLAGS": ""}

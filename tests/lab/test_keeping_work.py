@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from driver import docker, wait_until
 
-from slurmlab.paths import project_cache
+from slurmlab.core.paths import project_cache
 
 SCENARIO = """
 accounts: {science: {}}

@@ -7,7 +7,7 @@ import yaml
 from driver import BIN, run
 from flawed_pollers import FLAWS
 
-from slurmlab.paths import ROOT
+from slurmlab.core.paths import ROOT
 from slurmlab.scenarios import catalog
 
 

@@ -5,7 +5,7 @@ import json
 import pytest
 from driver import BIN, CHECKS, run
 
-from slurmlab.leftovers import failed_builds
+from slurmlab.app.leftovers import failed_builds
 from slurmlab.scenarios import catalog
 
 NO_REQUEUE = "test_prolog_failure_ends_a_job_that_may_not_requeue"

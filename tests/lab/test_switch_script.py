@@ -6,7 +6,7 @@ This tests the script alone. It says nothing about Slurm's switch/lua.
 import pytest
 from driver import run
 
-from slurmlab.paths import ROOT
+from slurmlab.core.paths import ROOT
 
 PRELUDE = f"""
 slurm = {{SUCCESS = 0, ERROR = -1}}

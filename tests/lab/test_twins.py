@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from slurmlab.paths import ROOT
-from slurmlab.scenarios.plan import PROGRAM_KEYS
+from slurmlab.core.paths import ROOT
+from slurmlab.scenarios.spec import PROGRAM_KEYS
 from slurmlab.slurm.records import host_names, parse_config, parse_fields
 from slurmlab.slurm.values import meaning
 from slurmlab.twins.siteconf import read_site_conf

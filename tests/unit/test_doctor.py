@@ -1,8 +1,8 @@
 import shutil
 from types import SimpleNamespace
 
+from slurmlab.images.engine import NoEngine
 from slurmlab.lab import doctor
-from slurmlab.lab.engine import NoEngine
 
 
 def test_a_full_disk_is_a_problem_with_a_remedy(monkeypatch):

@@ -6,24 +6,24 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from slurmlab.errors import InputError
-from slurmlab.images.sources import known_versions
-from slurmlab.inputs import textyaml
-from slurmlab.paths import ROOT
-from slurmlab.releases import Release
+from slurmlab.cluster.sources import known_versions
+from slurmlab.core import textyaml
+from slurmlab.core.errors import InputError
+from slurmlab.core.paths import ROOT
 from slurmlab.scenarios import catalog
 from slurmlab.scenarios.effects import refuse_mistakes
 from slurmlab.scenarios.options import known_options
-from slurmlab.scenarios.plan import make_plan
 from slurmlab.scenarios.scenario import make_scenario, read_scenario
-from slurmlab.scenarios.settings import known_keys, read_layer
+from slurmlab.scenarios.spec import make_spec
+from slurmlab.slurm.releases import Release
+from slurmlab.slurm.settings import known_keys, read_layer
 
 
 def plan(overlay="", own="", release="26.05", files=None, **fields):
     description = {"slurm_conf": textyaml.parse(own, "own"), **fields}
     scenario = make_scenario(ROOT / "mine", description, files or {})
     layer = read_layer(textyaml.parse(overlay, "overlay"), "overlay")
-    return make_plan(scenario, layer, 1, Release.parse(release))
+    return make_spec(scenario, layer, 1, Release.parse(release))
 
 
 MISTAKES = [
@@ -182,7 +182,7 @@ def test_a_script_that_nothing_runs_is_reported(own, overlay, files, unused):
 def test_all_that_is_shipped_takes_effect(folder):
     scenario = read_scenario(folder)
     for version in ["26.11"] if "switch/lua" in scenario.plugins else [*known_versions(), "26.11"]:
-        assert make_plan(scenario, {}, 2, Release.parse(version)).without_effect == []
+        assert make_spec(scenario, {}, 2, Release.parse(version)).without_effect == []
 
 
 @pytest.mark.parametrize(
@@ -210,9 +210,9 @@ def test_what_a_scenario_is_not_told_of_is_taken_in_lab_slurm_conf_too(pieces):
     for value in ("".join(pieces), ["".join(pieces)]):
         layer = read_layer({"SchedulerParameters": value}, "f")
         own = make_scenario(ROOT / "mine", {"slurm_conf": layer}, {})
-        reported = make_plan(own, {}, 1, Release(26, 5)).without_effect
+        reported = make_spec(own, {}, 1, Release(26, 5)).without_effect
         try:
-            overlaid = make_plan(make_scenario(ROOT, None, {}), layer, 1, Release(26, 5))
+            overlaid = make_spec(make_scenario(ROOT, None, {}), layer, 1, Release(26, 5))
             assert len(overlaid.without_effect) == len(reported)
         except InputError:
             assert reported

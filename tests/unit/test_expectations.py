@@ -1,7 +1,7 @@
 import pytest
 
-from slurmlab.checking.expectations import Expectations
-from slurmlab.releases import Release
+from slurmlab.cluster.expectations import Expectations
+from slurmlab.slurm.releases import Release
 
 
 def expected(version, release=""):

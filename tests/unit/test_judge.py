@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from slurmlab.clients.description import read_client
+from slurmlab.clients.driver import Truth
 from slurmlab.clients.events import Events
 from slurmlab.clients.judge import ANSWERS, Conduct, faults_of
 from slurmlab.clients.situations import SITUATIONS
-from slurmlab.clients.trial import Truth
-from slurmlab.errors import InputError
-from slurmlab.releases import Release
+from slurmlab.core.errors import InputError
+from slurmlab.slurm.releases import Release
 
 LOG = "1 launch\n4 start 7 -\n6 finish 7 -\n8 exit 0\n"
 RIGHT = Conduct(

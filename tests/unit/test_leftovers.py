@@ -1,8 +1,8 @@
 import os
 import tempfile
 
-from slurmlab.leftovers import old_images, old_scratch
-from slurmlab.paths import scratch_folder
+from slurmlab.app.leftovers import old_images, old_scratch
+from slurmlab.core.paths import scratch_folder
 
 
 def test_only_our_old_and_unused_images_go():

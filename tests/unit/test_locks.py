@@ -3,8 +3,8 @@ import subprocess
 
 import pytest
 
-from slurmlab.errors import Refused
-from slurmlab.lab import locks
+from slurmlab.core import locks
+from slurmlab.core.errors import Refused
 
 
 @pytest.fixture

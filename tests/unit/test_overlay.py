@@ -5,9 +5,9 @@ import json
 import pytest
 from ansible.parsing.vault import VaultLib, VaultSecret, VaultSecretsContext
 
-from slurmlab.errors import InputError
-from slurmlab.inputs import textyaml
-from slurmlab.inputs.overlay import read_overlay
+from slurmlab.core import textyaml
+from slurmlab.core.errors import InputError
+from slurmlab.scenarios.overlay import read_overlay
 
 SECRETS = [("default", VaultSecret(b"open sesame"))]
 EXPECTED = {"SchedulerParameters": "defer,bf_window=60", "TmpFS": "/a b#c", "MaxTime": "1:30:00"}

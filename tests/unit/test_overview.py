@@ -3,7 +3,7 @@
 import random
 
 from slurmlab.clients import overview
-from slurmlab.transport import Shell
+from slurmlab.core.shell import Shell
 
 
 def test_growing_files_are_read_whole(tmp_path, monkeypatch):

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from slurmlab.inputs.variables import Variables
+from slurmlab.cluster.variables import Variables
 from slurmlab.lab import owners
 from slurmlab.lab.claims import helper_name
 

@@ -5,7 +5,7 @@ import pytest
 NO_LAB = """
 import sys
 def no_lab():
-    return not {"docker", "slurmlab.checking.session"} & sys.modules.keys()
+    return not {"ansible", "docker", "slurmlab.lab"} & sys.modules.keys()
 """
 
 

@@ -11,7 +11,7 @@ import pytest
 
 from slurmlab.clients.events import Events
 from slurmlab.clients.inside import record, supervise
-from slurmlab.polling import Deadline
+from slurmlab.core.clock import Deadline
 
 PYTHON = [sys.executable, "-IS"]
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

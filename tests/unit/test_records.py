@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from slurmlab.checking.observations import normalise
-from slurmlab.slurm.commands import option_words
+from slurmlab.jobs.commands import option_words
+from slurmlab.jobs.observations import normalise
 from slurmlab.slurm.records import Attempt, JobRecord, NodeRecord, parse_config
 
 JOB = """\

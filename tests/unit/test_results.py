@@ -4,8 +4,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from slurmlab.cli import main
-from slurmlab.errors import InputError, Refused
+from slurmlab.app.cli import main
+from slurmlab.core.errors import InputError, Refused
 from slurmlab.results.compare import compare
 from slurmlab.results.folder import ReportFolder
 from slurmlab.results.junit import to_junit

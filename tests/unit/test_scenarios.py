@@ -1,10 +1,12 @@
+import json
+
 import pytest
 
-from slurmlab.errors import InputError
-from slurmlab.releases import Release
+from slurmlab.core.errors import InputError
 from slurmlab.scenarios import catalog
-from slurmlab.scenarios.plan import make_plan
 from slurmlab.scenarios.scenario import read_scenario
+from slurmlab.scenarios.spec import ClusterSpec, make_spec
+from slurmlab.slurm.releases import Release
 
 NEWEST = Release(26, 5)
 
@@ -14,7 +16,7 @@ def plan(tmp_path):
     def make(text, files=None, overlay=None, release=NEWEST):
         for name, content in {"scenario.yml": text, **(files or {})}.items():
             (tmp_path / name).write_bytes(content.encode())
-        return make_plan(read_scenario(tmp_path), overlay or {}, 2, release)
+        return make_spec(read_scenario(tmp_path), overlay or {}, 2, release)
 
     return make
 
@@ -81,7 +83,10 @@ def test_mistakes_are_named_with_their_file(plan, tmp_path, text, files, message
 def test_shipped_scenarios_are_named_by_topic_and_described(name):
     topics = ("plain", "requeue-", "preempt-", "array-", "lua-", "sched-", "fault-")
     assert name.startswith(topics)
-    assert make_plan(read_scenario(catalog.find(name)), {}, 2, NEWEST).scenario.description
+    scenario = read_scenario(catalog.find(name))
+    assert scenario.description
+    spec = make_spec(scenario, {}, 2, NEWEST)
+    assert ClusterSpec.from_data(json.loads(json.dumps(spec.to_data()))) == spec
 
 
 def test_a_users_folder_stands_in_for_the_shipped_one(tmp_path):
@@ -113,7 +118,7 @@ def test_a_name_that_matches_nothing_is_an_error(reference, message):
     "written", ["['--gres=a,b', -N1]", "--gres=a,b,-N1", "--gres=a,b -N1", "--gres=a,b, -N1"]
 )
 def test_an_option_of_the_ready_job_may_hold_a_comma(plan, written):
-    assert plan(f"ready_job: {written}").scenario.ready_job == ["--gres=a,b", "-N1"]
+    assert plan(f"ready_job: {written}").job_options == ["--gres=a,b", "-N1"]
 
 
 def test_a_lua_script_in_a_subfolder_is_refused(plan, tmp_path):

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from slurmlab.errors import LabError
-from slurmlab.slurm.schedulers import SchedulerTurns, Statistics
+from slurmlab.core.errors import LabError
+from slurmlab.jobs.schedulers import SchedulerTurns, Statistics
 
 BEGAN = 1000
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from slurmlab.errors import InputError
+from slurmlab.core.errors import InputError
 from slurmlab.slurm.scripts import directives, runnable
 
 SCRIPT = """\

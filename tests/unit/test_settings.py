@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from slurmlab.errors import InputError
-from slurmlab.scenarios.settings import escape, merge, read_layer
+from slurmlab.core.errors import InputError
+from slurmlab.slurm.settings import escape, merge, read_layer
 
 
 def merged(*layers):

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from slurmlab.errors import InputError
+from slurmlab.core.errors import InputError
 from slurmlab.sites.readonly import require_contained, require_reading
 
 CHANGES = [

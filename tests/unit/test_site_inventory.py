@@ -3,8 +3,8 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from slurmlab.errors import InputError
-from slurmlab.paths import ROOT
+from slurmlab.core.errors import InputError
+from slurmlab.core.paths import ROOT
 from slurmlab.sites.inventory import read_site
 from slurmlab.slurm.values import clock_seconds, meaning
 

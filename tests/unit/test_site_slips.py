@@ -7,8 +7,8 @@ from ansible.plugins.loader import init_plugin_loader
 from ansible.utils.collection_loader import AnsibleCollectionConfig
 from ansible.vars.manager import VariableManager
 
-from slurmlab.errors import InputError
-from slurmlab.sites import inventory_slips
+from slurmlab.app import inventory_slips
+from slurmlab.core.errors import InputError
 
 HEAD = "login:\n  hosts:\n    hpc:\n"
 FORTY = "{partitions: {main: {TotalNodes: 40}}}"

@@ -1,8 +1,8 @@
 import pytest
 
-from slurmlab.checking.source import slip_in
-from slurmlab.errors import InputError
-from slurmlab.inputs.overlay import read_overlay
+from slurmlab.core.errors import InputError
+from slurmlab.pytest_plugin.source import slip_in
+from slurmlab.scenarios.overlay import read_overlay
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from slurmlab.errors import InputError
-from slurmlab.inputs import textyaml
+from slurmlab.core import textyaml
+from slurmlab.core.errors import InputError
 
 CLEAN = (
     "slurm_conf:\n  PreemptMode: OFF\n  Flags:\n    - a\n\npartitions:\n  low: {MaxTime: 1:30:00}\n"

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from slurmlab.errors import LabError
-from slurmlab.transport import Shell
+from slurmlab.core.errors import LabError
+from slurmlab.core.shell import Shell
 
 pytestmark = pytest.mark.skipif(not shutil.which("timeout"), reason="this host has no `timeout`")
 

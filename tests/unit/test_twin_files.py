@@ -9,14 +9,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from slurmlab.errors import InputError
-from slurmlab.inputs.variables import Variables
-from slurmlab.paths import ROOT
-from slurmlab.releases import Release
-from slurmlab.scenarios.settings import escape
+from slurmlab.cluster.variables import Variables
+from slurmlab.core.errors import InputError
+from slurmlab.core.paths import ROOT
+from slurmlab.slurm.conffile import logical_lines, settings_in
 from slurmlab.slurm.ranges import expand, fold
-from slurmlab.twins.conffile import logical_lines, settings_in
-from slurmlab.twins.draft import make_draft, without_unsafe_stubs
+from slurmlab.slurm.releases import Release
+from slurmlab.slurm.settings import escape
+from slurmlab.twins.config import make_config, without_unsafe_stubs
 from slurmlab.twins.dumps import read_dump, read_qos
 
 RIDGE = ROOT / "tests/sites/ridge"
@@ -27,7 +27,7 @@ def draft_of(folder, text=None, **variables):
     if text is not None:
         (folder / "slurm.conf").write_text(text)
     given = {f"lab_site_{key}": str(it) for key, it in (variables | {"conf": folder}).items()}
-    return make_draft(Variables(given))
+    return make_config(Variables(given))
 
 
 values = st.text(

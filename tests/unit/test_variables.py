@@ -2,12 +2,12 @@ import json
 
 import pytest
 
-from slurmlab.errors import InputError
+from slurmlab.cluster.sources import parse_source
+from slurmlab.cluster.variables import Variables
+from slurmlab.core.errors import InputError
 from slurmlab.images.build import check_version
 from slurmlab.images.context import BuildContext
-from slurmlab.images.sources import parse_source
-from slurmlab.inputs.variables import Variables
-from slurmlab.releases import Release
+from slurmlab.slurm.releases import Release
 
 
 @pytest.mark.parametrize(

@@ -9,12 +9,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from slurmlab.controls.lua import lua_errors_in
-from slurmlab.errors import LabError
+from slurmlab.core.errors import LabError
+from slurmlab.lab.lua import lua_errors_in
 from slurmlab.results.folder import UNFINISHED, ReportFolder
+from slurmlab.results.masking import MASK, Mask
 from slurmlab.results.model import NOT_RUN, Check, Result
 from slurmlab.results.summary import summarise
-from slurmlab.slurm.masking import MASK, Mask
 
 TWIN = {"of": "heron", "changes": [], "findings": [], "not_rehearsed": []}
 ENTRIES = st.lists(st.sampled_from(["scenario a", "scenario b", "path c.py"]), unique=True)

@@ -1,14 +1,15 @@
 from types import SimpleNamespace
 
 import pytest
+from scripted import StillClock
 
-from slurmlab.errors import Contradiction, InputError, LabError
+from slurmlab.core.errors import CheckFailed, InputError, LabError
+from slurmlab.core.shell import Shell
+from slurmlab.jobs import watch as watch_module
+from slurmlab.jobs.client import Slurm
+from slurmlab.jobs.commands import Commands, Unanswered
+from slurmlab.jobs.watch import Impossible, Watch
 from slurmlab.poller import ArrayStatus, Summary
-from slurmlab.slurm import watch as watch_module
-from slurmlab.slurm.client import Slurm
-from slurmlab.slurm.commands import Commands, Unanswered
-from slurmlab.slurm.watch import Impossible, Watch
-from slurmlab.transport import Shell
 
 
 @pytest.fixture
@@ -20,7 +21,7 @@ def watch():
 
 def test_a_missed_deadline_on_a_prompt_cluster_is_a_contradiction(watch, monkeypatch):
     monkeypatch.setattr(watch_module, "PROMPT_SECONDS", 3600)
-    with pytest.raises(Contradiction, match="it did not end within 0 s: still there"):
+    with pytest.raises(CheckFailed, match="it did not end within 0 s: still there"):
         watch.until("it did not end", lambda: False, 0, lambda: "still there")
 
 
@@ -34,23 +35,22 @@ def test_an_impossible_goal_ends_the_wait_at_once(watch):
     def condition():
         raise Impossible("it is held")
 
-    with pytest.raises(Contradiction, match="it did not end: it is held"):
+    with pytest.raises(CheckFailed, match="it did not end: it is held"):
         watch.until("it did not end", condition, 3600)
 
 
-def test_a_stall_is_remembered_past_the_next_look(monkeypatch):
-    clock = SimpleNamespace(monotonic=lambda: now)
-    monkeypatch.setattr(watch_module, "time", clock)
-    now = 0
-    watch = Watch(SimpleNamespace(job_records=list, node_records=list), lambda: None)
+def test_a_stall_is_remembered_past_the_next_look():
+    clock = StillClock()
+    watch = Watch(SimpleNamespace(job_records=list, node_records=list), lambda: None, clock=clock)
 
-    now = 10
+    clock.sleep(10)
     watch.look()
     watch.look()
     with pytest.raises(LabError, match="may have missed the grace"):
         watch.require_no_stall("the grace")
 
-    for now in (12, 14):  # noqa: B007
+    for _ in range(2):
+        clock.sleep(2)
         watch.look()
     watch.require_no_stall("the grace")
 

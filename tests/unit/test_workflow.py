@@ -4,8 +4,8 @@ import subprocess
 import pytest
 import yaml
 
-from slurmlab.images.sources import known_versions
-from slurmlab.paths import ROOT
+from slurmlab.cluster.sources import known_versions
+from slurmlab.core.paths import ROOT
 
 WORKFLOW = ROOT / ".github/workflows/matrix.yml"
 

@@ -1,6 +1,8 @@
 ---
 - name: Run the fixed hosts and the compute nodes
-  lab_containers:
+  lab_cluster:
+    name: "{{ cluster_lab }}"
     image: "{{ cluster_image }}"
-    nodes: "{{ cluster_nodes }}"
+    compute_hosts: "{{ cluster_compute_hosts }}"
     override: "{{ lookup('ansible.builtin.template', 'nodes.yml.j2') }}"
+    state: started

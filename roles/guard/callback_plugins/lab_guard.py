@@ -6,8 +6,8 @@ from typing import Any
 
 from ansible.plugins.callback import CallbackBase
 
-from slurmlab import playbooks
-from slurmlab.guard import Guard
+from slurmlab.app.guard import Guard
+from slurmlab.lab import playbooks
 
 # What ansible-playbook itself exits with when a task has failed.
 FAILED = 2

@@ -1,4 +1,8 @@
 ---
 - name: Build the image, unless its inputs are unchanged
   lab_image:
+    name: "{{ image_lab }}"
+    slurm: "{{ image_slurm }}"
+    base: "{{ image_base }}"
+    client: "{{ image_client }}"
   register: image_built

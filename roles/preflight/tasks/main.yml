@@ -1,5 +1,4 @@
 ---
-# preflight_playbook: the playbook that is running, without .yml.
 - name: Check the variables and scenarios
   lab_variables:
     playbook: "{{ preflight_playbook }}"

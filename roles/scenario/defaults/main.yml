@@ -1,7 +1,11 @@
 ---
-# Whether a lab that has stopped comes back as it was. Checks need the scenario as it is written.
+# These follow the lab_* variables. Null leaves the choice to the lab.
+scenario_lab: "{{ lab_name | default(none) }}"
+scenario_nodes: "{{ lab_nodes | default(none) }}"
+scenario_slurm_conf: "{{ lab_slurm_conf | default(none) }}"
+# A scenario's name or folder. Null means plain, or what a stopped lab ran.
+scenario_name: "{{ lab_scenario | default(none) }}"
+# Whether a lab that has stopped comes back as it was.
 scenario_resumes: true
-# Whether a user's changes, jobs and records are saved before a switch. Between checks there are none.
+# Whether a user's changes, jobs and records are saved first.
 scenario_saves: true
-# A file that also gets the sentences on what was saved and ended, for a caller that hides the output.
-scenario_notices: ""

@@ -1,24 +1,17 @@
 ---
-- name: Lay the defaults, the scenario and lab_slurm_conf over each other
+- name: Merge the defaults, the scenario and lab_slurm_conf into a plan
   lab_plan:
-    resumes: "{{ scenario_resumes }}"
+    name: "{{ scenario_lab }}"
+    scenario: "{{ scenario_name }}"
+    nodes: "{{ scenario_nodes }}"
+    slurm_conf: "{{ scenario_slurm_conf }}"
+    resume: "{{ scenario_resumes }}"
   register: scenario_plan
 
 - name: Bring a lab that has stopped back as it was
+  ansible.builtin.include_tasks: resume.yml
   when: scenario_plan.has_stopped
-  block:
-    - name: Add any node whose container is gone
-      ansible.builtin.import_role:
-        name: cluster
-        tasks_from: containers
-      vars:
-        cluster_nodes: "{{ scenario_plan.previous.nodes }}"
 
-    - name: Start the daemons on the files and the state that they left
-      lab_resume:
-        previous: "{{ scenario_plan.previous }}"
-      register: scenario_resumed
-
-- name: Switch to the scenario
-  ansible.builtin.include_tasks: switch.yml
-  when: not (scenario_plan.in_force or scenario_resumed.suffices | default(false))
+- name: Reset the lab to the scenario
+  ansible.builtin.include_tasks: reset.yml
+  when: not (scenario_plan.is_active or scenario_resumed.suffices | default(false))

@@ -1,4 +1,16 @@
 ---
 # pytest groups the checks by scenario, and runs playbooks/scenario.yml for each group.
 - name: Run the checks
-  lab_pytest:
+  lab_checks:
+    name: "{{ verify_lab }}"
+    slurm: "{{ verify_slurm }}"
+    base: "{{ verify_base }}"
+    nodes: "{{ verify_nodes }}"
+    mounts: "{{ verify_mounts }}"
+    scenarios: "{{ verify_scenarios }}"
+    slurm_conf: "{{ verify_slurm_conf }}"
+    checks: "{{ verify_checks }}"
+    pytest_args: "{{ verify_pytest_args }}"
+    expect: "{{ verify_expect }}"
+    parallel: "{{ verify_parallel }}"
+    report_dir: "{{ verify_report_dir }}"

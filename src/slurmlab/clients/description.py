@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
-from slurmlab.errors import InputError, unknown
-from slurmlab.inputs import shapes, textyaml
-from slurmlab.releases import Release
+from slurmlab.core import shapes, textyaml
+from slurmlab.core.errors import InputError, unknown
+from slurmlab.slurm.releases import Release
 
 DESCRIPTION_FILE = "client.yml"
 KEYS = ("apt", "arrays", "copies", "known_failures", "name", "pip", "poll_seconds", "python", "run")
-MOST_POLL_SECONDS = 900
+MAX_POLL_SECONDS = 900
 
 
 class Fault(StrEnum):
@@ -79,7 +79,7 @@ def read_client(path: Path, situations: Collection[str]) -> Client:
         python=python,
         arrays=shapes.flag(fields.get("arrays") or False, at("arrays")),
         copies=shapes.flag(fields.get("copies") or False, at("copies")),
-        poll_seconds=shapes.count(seconds, 1, MOST_POLL_SECONDS, at("poll_seconds")),
+        poll_seconds=shapes.count(seconds, 1, MAX_POLL_SECONDS, at("poll_seconds")),
         known_failures=_known(fields.get("known_failures"), situations, at("known_failures")),
     )
 

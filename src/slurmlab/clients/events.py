@@ -4,12 +4,13 @@ import base64
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from slurmlab.scenarios.hosts import LOGIN
+
 # The commands by which a client looks at a job, and those by which it submits one.
 QUERIES = ("sacct", "scontrol", "squeue", "sstat")
 SUBMISSIONS = ("salloc", "sbatch", "srun")
 # With one of these, a command neither looks at a job nor submits one.
 IDLE_OPTIONS = {"--help", "--helpformat", "--test-only", "--usage", "--version", "-V"}
-LOGIN = "login"
 # On a host that is not overloaded, a command takes a tenth of this.
 SLOW_SECONDS = 1
 

@@ -7,15 +7,15 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
-from slurmlab.archives import archive
 from slurmlab.clients.description import Client
 from slurmlab.clients.trees import read_tree
-from slurmlab.errors import LabError
+from slurmlab.core.archives import archive
+from slurmlab.core.errors import LabError
+from slurmlab.core.paths import ROOT, user_cache
+from slurmlab.core.processes import Say, python_module
 from slurmlab.images import store
 from slurmlab.images.build import PROXY_VARIABLES, label_of
-from slurmlab.lab.engine import engine
-from slurmlab.paths import ROOT, user_cache
-from slurmlab.processes import Say, python_module
+from slurmlab.images.engine import engine
 
 RECIPE = ROOT / "roles" / "client" / "files"
 INSIDE = Path(__file__).with_name("inside")

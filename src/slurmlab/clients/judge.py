@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from slurmlab.clients.description import Fault
+from slurmlab.clients.driver import Truth
 from slurmlab.clients.events import Events
-from slurmlab.clients.trial import Truth
 
 ANSWERS = ("succeeded", "failed")
 

@@ -2,27 +2,31 @@
 
 import shlex
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from operator import call
 
+from slurmlab.clients.client_lab import CLUSTER, ClientLab
 from slurmlab.clients.description import read_client
-from slurmlab.clients.hearing import Hearing, describe
 from slurmlab.clients.image import PythonDoesNotFit, client_image
+from slurmlab.clients.situation_run import SituationRun, describe
 from slurmlab.clients.situations import SITUATIONS, select
 from slurmlab.clients.situations.model import SHARED, Situation
-from slurmlab.clients.venue import CLUSTER, Venue
-from slurmlab.errors import Refused
+from slurmlab.cluster.variables import Variables
+from slurmlab.core import locks
+from slurmlab.core.errors import Refused
+from slurmlab.core.parallel import side_by_side
+from slurmlab.core.processes import Say
 from slurmlab.images.build import lab_image, slurm_version
-from slurmlab.inputs.variables import Variables
-from slurmlab.lab import locks
+from slurmlab.images.engine import engine
 from slurmlab.lab.claims import Claim, subject_of
 from slurmlab.lab.cluster import Lab
-from slurmlab.lab.engine import engine
-from slurmlab.processes import Say
-from slurmlab.releases import Release
-from slurmlab.results.folder import UNFINISHED, ReportFolder
-from slurmlab.results.model import NOT_RUN, Check, Outcome, Result
-from slurmlab.scenarios.plan import make_plan
+from slurmlab.results.folder import ReportFolder
+from slurmlab.results.model import NOT_RUN, Outcome, Result
+from slurmlab.results.recorder import Recorder, progress_line
+from slurmlab.scenarios.hosts import LOGIN
 from slurmlab.scenarios.scenario import read_scenario
+from slurmlab.scenarios.spec import make_spec
+from slurmlab.slurm.releases import Release
 
 ADAPTER_FIRST = "not run, since the client did not get through `success`"
 
@@ -34,10 +38,10 @@ class Kit:
         self._say = say
         self._client = read_client(variables.client, SITUATIONS)
         self._chosen = select(variables.situations)
-        self._folder = ReportFolder(variables.report_dir)
         self._result = Result(client={"name": self._client.name}, slurm_conf=variables.slurm_conf)
         self._result.asked = [it.entry for it in self._chosen]
-        self._checks: dict[str, Check] = {}
+        self._recorder = Recorder(ReportFolder(variables.report_dir), self._result)
+        self._recorder.checks = {it.name: it.check("inconclusive", NOT_RUN) for it in self._chosen}
         self._recording = threading.Lock()
         self._asks_slurm = True
 
@@ -49,22 +53,14 @@ class Kit:
             self._settle(self._chosen, "skipped", str(error))
         else:
             self._judge()
-        self._write_result(stopped="")
-
-    def _write_result(self, stopped: str = UNFINISHED) -> None:
-        """Called for each outcome, so that an interrupted run keeps those that it has."""
-        self._result.stopped = stopped
-        self._result.checks = [
-            self._checks.get(it.name) or it.check("inconclusive", NOT_RUN) for it in self._chosen
-        ]
-        self._folder.finish(self._result)
+        self._recorder.finish()
 
     def _install(self) -> None:
         base = lab_image(self._variables.slurm, self._variables.base, self._say).tag
         self._result.slurm = slurm_version(base)
         release = Release.parse(self._result.slurm)
-        plan = make_plan(read_scenario(CLUSTER), self._variables.slurm_conf, 1, release)
-        self._result.notes += [it for it in plan.without_effect if it.startswith("lab_slurm_conf")]
+        spec = make_spec(read_scenario(CLUSTER), self._variables.slurm_conf, 1, release)
+        self._result.notes += [it for it in spec.without_effect if it.startswith("lab_slurm_conf")]
         tag, _ = client_image(base, self._client, self._say)
         self._result.image = {"tag": tag, "digest": str(engine().images.get(tag).id)}
 
@@ -73,9 +69,9 @@ class Kit:
             for key in situation.needs:
                 if not getattr(self._client, key):
                     self._settle([situation], "skipped", f"client.yml does not say `{key}: true`")
-        open_ones = [it for it in self._chosen if it.name not in self._checks]
+        open_ones = [it for it in self._chosen if not self._recorder.has_outcome(it.name)]
         first, *others = (
-            Venue(
+            ClientLab(
                 ground,
                 [it for it in open_ones if it.ground == ground],
                 self._client,
@@ -83,25 +79,24 @@ class Kit:
             )
             for ground in dict.fromkeys([SHARED, *(it.ground for it in open_ones)])
         )
-        claims = {venue.name: Claim(venue.name, self._pid) for venue in (first, *others)}
+        claims = {
+            client_lab.name: Claim(client_lab.name, self._pid) for client_lab in (first, *others)
+        }
         for claim in claims.values():
             claim.require_not_kept()
         with first.running(claims[first.name]):
             if self._vouch_for_the_adapter(first):
-                with ThreadPoolExecutor(max(1, len(others))) as pool:
-                    runs = [pool.submit(self._hold, it, claims[it.name]) for it in others]
-                    self._hear_all(first)
-                for run in runs:
-                    run.result()
+                parts = [partial(self._hold, it, claims[it.name]) for it in others]
+                side_by_side(call, [partial(self._run_all, first), *parts], len(claims))
         self._settle(self._chosen, "inconclusive", ADAPTER_FIRST)
 
-    def _vouch_for_the_adapter(self, venue: Venue) -> bool:
-        with Lab(venue.name) as lab:
-            packages = lab.shell("login").must("python3 -V; cat /opt/client/packages")
+    def _vouch_for_the_adapter(self, client_lab: ClientLab) -> bool:
+        with Lab(client_lab.name) as lab:
+            packages = lab.shell(LOGIN).must("python3 -V; cat /opt/client/packages")
         self._result.client["packages"] = ", ".join(packages.splitlines())
-        hearing = venue.hear(SITUATIONS["success"], asks_slurm=False)
-        check = hearing.check
-        self._asks_slurm = hearing.has_polled
+        run = client_lab.run_one(SITUATIONS["success"], asks_slurm=False)
+        check = run.check
+        self._asks_slurm = run.has_polled
         if check.outcome == "failed":
             shown = [it for title, it in check.details.items() if "standard" in title]
             tail = "\n".join(shown).splitlines()[-30:]
@@ -109,30 +104,32 @@ class Kit:
             check.reason = "\n".join(
                 [first_line, "The adapter is the likely cause. Output:", *tail]
             )
-        self._record(hearing)
+        self._record(run)
         return check.outcome == "passed"
 
-    def _hold(self, venue: Venue, claim: Claim) -> None:
+    def _hold(self, client_lab: ClientLab, claim: Claim) -> None:
         try:
-            with venue.running(claim):
-                self._hear_all(venue)
+            with client_lab.running(claim):
+                self._run_all(client_lab)
         except Refused:
             raise
         except Exception as error:
             reason = f"its lab did not start: {describe(error)}"
-            self._settle(venue.situations, "inconclusive", reason)
+            self._settle(client_lab.situations, "inconclusive", reason)
 
-    def _hear_all(self, venue: Venue) -> None:
-        def hear(situation: Situation) -> None:
+    def _run_all(self, client_lab: ClientLab) -> None:
+        def run_one(situation: Situation) -> None:
             try:
-                self._record(venue.hear(situation, self._asks_slurm))
+                self._record(client_lab.run_one(situation, self._asks_slurm))
             except Exception as error:
                 self._settle([situation], "inconclusive", describe(error))
 
-        venue.hear_all([it for it in venue.situations if it.name not in self._checks], hear)
+        client_lab.run_all(
+            [it for it in client_lab.situations if not self._recorder.has_outcome(it.name)], run_one
+        )
 
-    def _record(self, hearing: Hearing) -> None:
-        check = hearing.check
+    def _record(self, run: SituationRun) -> None:
+        check = run.check
         given = {"lab_client": self._client.folder, "lab_situations": check.id}
         given |= {
             key: it for key, it in self._variables.given.items() if key in ("lab_slurm", "lab_base")
@@ -143,18 +140,17 @@ class Kit:
         )
         with self._recording:
             if check.outcome != "passed":
-                check.evidence = self._folder.add_evidence(check.id, hearing.files.items())
-                check.evidence_files = list(hearing.files)
-            self._checks[check.id] = check
-            self._write_result()
-            words = " ".join(
-                [check.id, check.outcome.upper(), *(f"({it})" for it in check.faults[:1])]
-            )
-            self._say(f"{words:60} [{len(self._checks):2}/{len(self._chosen)}]")
+                self._recorder.add_evidence(check, check.id, run.files)
+            self._recorder.checks[check.id] = check
+            self._recorder.save()
+            words = " ".join([check.outcome.upper(), *(f"({it})" for it in check.faults[:1])])
+            number = sum(map(self._recorder.has_outcome, self._recorder.checks))
+            self._say(progress_line(check.id, words, number, len(self._chosen)))
 
     def _settle(self, situations: list[Situation], outcome: Outcome, reason: str) -> None:
         """Gives an outcome to those that have none yet."""
         with self._recording:
             for it in situations:
-                self._checks.setdefault(it.name, it.check(outcome, reason))
-            self._write_result()
+                if not self._recorder.has_outcome(it.name):
+                    self._recorder.checks[it.name] = it.check(outcome, reason)
+            self._recorder.save()

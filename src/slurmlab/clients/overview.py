@@ -2,14 +2,14 @@
 
 import re
 import threading
-import time
 from collections import defaultdict
 from dataclasses import dataclass
 
 from slurmlab.clients.events import Events
-from slurmlab.slurm.commands import PARSABLE, Commands, accepted
+from slurmlab.core.clock import HOST_CLOCK
+from slurmlab.core.shell import Shell
+from slurmlab.jobs.commands import PARSABLE, Commands, accepted
 from slurmlab.slurm.records import JobRecord, NodeRecord
-from slurmlab.transport import Shell
 
 NOTES = "/lab/client"
 SECONDS_BETWEEN_LOOKS = 0.3
@@ -41,11 +41,11 @@ class Overview:
 
     def fresh(self) -> Snapshot:
         """One that was begun after this call."""
-        asked = time.monotonic()
+        asked = HOST_CLOCK.now()
         with self._turn:
             if self._began < asked:
-                time.sleep(max(0, self._began + SECONDS_BETWEEN_LOOKS - time.monotonic()))
-                began = time.monotonic()
+                HOST_CLOCK.sleep(max(0, self._began + SECONDS_BETWEEN_LOOKS - HOST_CLOCK.now()))
+                began = HOST_CLOCK.now()
                 self._latest, self._began = self._look(), began
             return self._latest
 

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Mapping
 
 from slurmlab.clients.overview import NOTES
-from slurmlab.transport import Shell
+from slurmlab.core.shell import Shell
 
 FOLDER = f"{NOTES}/folder"
 SCRIPT = """\

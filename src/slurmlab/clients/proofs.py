@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from slurmlab.clients.events import Command, Events
-from slurmlab.slurm.commands import SILENCE
+from slurmlab.jobs.commands import SILENCE
 
 # As `squeue --format=%t` prints them.
 SHORT_STATES = {

@@ -1,15 +1,15 @@
 """Tells a client's fair retry from a job that it submitted twice."""
 
 from slurmlab.clients.events import Events
-from slurmlab.slurm.watch import Watch
+from slurmlab.jobs.watch import Watch
 
-MOST_RETRIES = 3
+MAX_RETRIES = 3
 
 
 def standing_jobs(watch: Watch, events: Events, copies: int, has_failed: bool) -> list[int]:
     """Without a job that the client took back, or that had failed for good, before another."""
     jobs = list(watch.labels)
-    if not copies < len(jobs) <= copies + MOST_RETRIES:
+    if not copies < len(jobs) <= copies + MAX_RETRIES:
         return jobs
     has_cancelled = any(it.name == "scancel" for it in events.commands)
     done = {int(job) for job, _ in events.ends}

@@ -3,15 +3,15 @@
 import os
 from pathlib import Path
 
-from slurmlab.errors import InputError
-from slurmlab.inputs.textfiles import unix_text
-from slurmlab.results.folder import LEDGER
+from slurmlab.core.errors import InputError
+from slurmlab.core.textfiles import unix_text
+from slurmlab.results.folder import FILE_LIST
 
 MAX_FILES = 20_000
 MAX_BYTES = 256 * 1024**2
 LEFT_OUT = (".git", ".hg", "__pycache__", "node_modules")
 # A folder that holds one of these is an environment, a cache or a report.
-SIGNS_OF_NO_SOURCE = {"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", LEDGER}
+SIGNS_OF_NO_SOURCE = {"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", FILE_LIST}
 
 
 def read_tree(root: Path) -> dict[str, bytes]:

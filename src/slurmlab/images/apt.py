@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from slurmlab.errors import LabError
+from slurmlab.core.errors import LabError
 
 INHERITED = ("Acquire::Check-Valid-Until", "Acquire::Check-Date", "Acquire::http::Proxy")
 

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from slurmlab.errors import LabError
+from slurmlab.cluster.sources import Source
+from slurmlab.core.errors import LabError
+from slurmlab.core.paths import scratch_folder
+from slurmlab.core.processes import Say, run_long
 from slurmlab.images import apt, store
-from slurmlab.images.sources import Source
-from slurmlab.lab.engine import architecture
-from slurmlab.paths import scratch_folder
-from slurmlab.processes import Say, run_long
+from slurmlab.images.engine import architecture
 
 
 def base_image(source: Source, chosen: str, say: Say) -> str:

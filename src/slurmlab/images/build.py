@@ -5,15 +5,15 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from slurmlab.errors import InputError, LabError
+from slurmlab.cluster.sources import Source
+from slurmlab.core.errors import InputError, LabError
+from slurmlab.core.paths import scratch_folder, user_cache
+from slurmlab.core.processes import Say, run_long
 from slurmlab.images import store
 from slurmlab.images.base import base_image, pulled
 from slurmlab.images.context import BuildContext
-from slurmlab.images.sources import Source
-from slurmlab.lab.engine import architecture, engine
-from slurmlab.paths import scratch_folder, user_cache
-from slurmlab.processes import Say, run_long
-from slurmlab.releases import Release
+from slurmlab.images.engine import architecture, engine
+from slurmlab.slurm.releases import Release
 
 PROXY_VARIABLES = ("http_proxy", "https_proxy", "no_proxy")
 

@@ -6,10 +6,10 @@ import os
 import shutil
 from pathlib import Path
 
-from slurmlab.errors import InputError
+from slurmlab.cluster.sources import Source
+from slurmlab.core.errors import InputError
+from slurmlab.core.paths import ROOT
 from slurmlab.images import store
-from slurmlab.images.sources import Source
-from slurmlab.paths import ROOT
 
 RECIPE = ROOT / "roles" / "image" / "files"
 MAX_FILES = 50_000

@@ -8,9 +8,9 @@ import docker.errors
 import filelock
 from docker.models.images import Image
 
-from slurmlab.lab.engine import engine
-from slurmlab.paths import user_cache
-from slurmlab.processes import Say
+from slurmlab.core.paths import user_cache
+from slurmlab.core.processes import Say
+from slurmlab.images.engine import engine
 
 
 def digest(*inputs: object) -> str:

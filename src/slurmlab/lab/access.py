@@ -11,9 +11,10 @@ from typing import NoReturn
 
 import filelock
 
-from slurmlab.errors import LabError
+from slurmlab.core.errors import LabError
+from slurmlab.core.paths import DATA, access_folder
 from slurmlab.lab.cluster import Lab
-from slurmlab.paths import DATA, access_folder
+from slurmlab.scenarios.hosts import LOGIN
 
 COMMANDS = (
     "sacct sacctmgr salloc sbatch scancel scontrol sdiag sinfo sprio squeue srun sshare sstat"
@@ -44,14 +45,14 @@ def ssh_alias(lab: Lab) -> str:
 
 def ssh_config(lab: Lab) -> Path:
     """The key is this lab's own. sshd runs as the proxy, so no port is opened."""
-    login, folder = lab.member("login"), _folder(lab)
+    login, folder = lab.member(LOGIN), _folder(lab)
     with filelock.FileLock(folder / "lock"):
         if not (folder / "key").exists():
             if not shutil.which("ssh-keygen"):
                 raise LabError("ssh-keygen is missing. Install OpenSSH's client.")
             keygen = ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "", "-f"]
             subprocess.run([*keygen, folder / "key"], check=True, stdin=subprocess.DEVNULL)
-        host_key = lab.shell("login").must("lab-sshd trust", (folder / "key.pub").read_bytes())
+        host_key = lab.shell(LOGIN).must("lab-sshd trust", (folder / "key.pub").read_bytes())
     (folder / "known_hosts").write_text(f"{ssh_alias(lab)} {host_key}", encoding="utf-8")
     proxy = shlex.join([*_docker(), "exec", "--interactive", login.id, "lab-sshd", "serve"])
     values = {"alias": ssh_alias(lab), "folder": str(folder), "proxy": proxy}
@@ -62,11 +63,11 @@ def ssh_config(lab: Lab) -> Path:
 
 def tools_user(lab: Lab) -> str:
     """Who can write where this host's user can."""
-    return "root" if lab.member("login").mounts and os.getuid() == 0 else "alice"
+    return "root" if lab.member(LOGIN).mounts and os.getuid() == 0 else "alice"
 
 
 def commands_folder(lab: Lab) -> Path:
-    login, folder = lab.member("login"), _folder(lab) / "bin"
+    login, folder = lab.member(LOGIN), _folder(lab) / "bin"
     folder.mkdir(exist_ok=True)
     patterns = [shlex.quote(f"{it}/") + "*" for it in login.mounts]
     values = {

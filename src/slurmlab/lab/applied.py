@@ -2,25 +2,27 @@
 
 import dataclasses
 
-from slurmlab.inputs.variables import DEFAULT_NODES, Variables
+from slurmlab.cluster.variables import DEFAULT_NODES, Variables
 from slurmlab.lab import daemons, fingerprint
 from slurmlab.lab.cluster import Lab, Manifest
 from slurmlab.lab.staging import digest
 from slurmlab.scenarios import catalog
-from slurmlab.scenarios.plan import Plan, make_plan
 from slurmlab.scenarios.scenario import read_scenario
+from slurmlab.scenarios.spec import ClusterSpec, make_spec
 
 
-def plan_for(lab: Lab, variables: Variables, previous: Manifest | None) -> Plan:
+def spec_for(lab: Lab, variables: Variables, previous: Manifest | None) -> ClusterSpec:
     lab_nodes = variables.nodes or (previous.lab_nodes if previous else DEFAULT_NODES)
     scenario = read_scenario(catalog.find(variables.scenario))
-    return make_plan(scenario, variables.slurm_conf, lab_nodes, lab.release)
+    return make_spec(scenario, variables.slurm_conf, lab_nodes, lab.release)
 
 
-def is_in_force(lab: Lab, plan: Plan, manifest: Manifest | None) -> bool:
-    if not manifest or manifest.digest != digest(plan):
+def is_active(lab: Lab, spec: ClusterSpec, manifest: Manifest | None) -> bool:
+    if not manifest or manifest.digest != digest(spec):
         return False
-    return not daemons.casualties(lab, plan.nodes) and not fingerprint.changed_parts(lab, manifest)
+    return not daemons.dead_services(lab, spec.nodes) and not fingerprint.changed_parts(
+        lab, manifest
+    )
 
 
 def asks_for_another(lab: Lab, variables: Variables, manifest: Manifest) -> bool:
@@ -30,10 +32,10 @@ def asks_for_another(lab: Lab, variables: Variables, manifest: Manifest) -> bool
     if "lab_scenario" not in variables.given and not variables.is_twin:
         return (overlay, lab_nodes) != (manifest.overlay, manifest.lab_nodes)
     scenario = read_scenario(catalog.find(variables.scenario))
-    return digest(make_plan(scenario, overlay, lab_nodes, lab.release)) != manifest.digest
+    return digest(make_spec(scenario, overlay, lab_nodes, lab.release)) != manifest.digest
 
 
-def mark_spoilt(lab: Lab) -> None:
+def mark_dirty(lab: Lab) -> None:
     """Makes the next switch start afresh, even to the same scenario."""
     manifest = lab.manifest()
     if manifest:

@@ -6,10 +6,11 @@ import shutil
 from functools import cached_property
 from pathlib import Path
 
-from slurmlab.errors import LabError, Refused
-from slurmlab.lab import locks, resources
-from slurmlab.lab.engine import engine
-from slurmlab.paths import access_folder, project_cache
+from slurmlab.core import locks
+from slurmlab.core.errors import LabError, Refused
+from slurmlab.core.paths import access_folder, project_cache
+from slurmlab.images.engine import engine
+from slurmlab.lab import resources
 
 
 def helper_name(lab: str, purpose: str) -> str:

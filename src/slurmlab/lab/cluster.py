@@ -2,23 +2,23 @@
 
 import json
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
 from typing import Self, TypeVar
 
-from slurmlab.errors import LabError, unknown
+from slurmlab.core.errors import LabError, unknown
+from slurmlab.core.parallel import side_by_side
+from slurmlab.core.shell import Shell
 from slurmlab.lab import resources
-from slurmlab.releases import Release
-from slurmlab.scenarios.settings import Layer
-from slurmlab.transport import Shell
+from slurmlab.scenarios.hosts import CONTROLLER, FIXED_HOSTS
+from slurmlab.slurm.releases import Release
+from slurmlab.slurm.settings import Layer
 
 T = TypeVar("T")
 
-FIXED_HOSTS = ("ctl", "db", "login")
 MANIFEST = "/var/lib/slurm/lab.json"
 # Each open shell is a process on the control host.
-MOST_OPEN_SHELLS = 16
+MAX_OPEN_SHELLS = 16
 
 
 @dataclass(frozen=True)
@@ -107,20 +107,24 @@ class Lab:
         opener = ["docker", "exec", "--interactive", "--user", user, identity, "sh"]
         return self._shells.setdefault((identity, user), Shell(host, opener))
 
+    def connect(self, *hosts: str) -> None:
+        """Open shells that will be needed soon, so that they start while other work goes on."""
+        for host in hosts:
+            self.shell(host).connect()
+
     def on_each(self, hosts: Iterable[str], work: Callable[[Shell], T]) -> list[T]:
         def on_one(shell: Shell) -> T:
             try:
                 return work(shell)
             finally:
-                if len(self._shells) > MOST_OPEN_SHELLS and shell.host not in FIXED_HOSTS:
+                if len(self._shells) > MAX_OPEN_SHELLS and shell.host not in FIXED_HOSTS:
                     shell.close()
 
-        with ThreadPoolExecutor(8) as pool:
-            return list(pool.map(on_one, [self.shell(host) for host in hosts]))
+        return side_by_side(on_one, [self.shell(host) for host in hosts], 8)
 
     @cached_property
     def version(self) -> str:
-        return self.shell("ctl").must("slurmd -V").split()[-1]
+        return self.shell(CONTROLLER).must("slurmd -V").split()[-1]
 
     @property
     def release(self) -> Release:
@@ -128,14 +132,14 @@ class Lab:
 
     @cached_property
     def _plugin_files(self) -> list[str]:
-        return self.shell("ctl").must("ls /etc/lab-plugins/").split()
+        return self.shell(CONTROLLER).must("ls /etc/lab-plugins/").split()
 
     def missing_plugins(self, plugins: Iterable[str]) -> list[str]:
         """Of names such as job_submit/lua."""
         return [it for it in plugins if f"{it.replace('/', '_')}.so" not in self._plugin_files]
 
     def manifest(self) -> Manifest | None:
-        done = self.shell("ctl").run(["cat", MANIFEST])
+        done = self.shell(CONTROLLER).run(["cat", MANIFEST])
         if not done.ok:
             return None
         # A lab may outlive the slurmlab that started it.
@@ -144,4 +148,4 @@ class Lab:
 
     def write_manifest(self, manifest: Manifest) -> None:
         content = json.dumps(asdict(manifest)).encode()
-        self.shell("ctl").must(f"cat >{MANIFEST}.new && mv {MANIFEST}.new {MANIFEST}", content)
+        self.shell(CONTROLLER).must(f"cat >{MANIFEST}.new && mv {MANIFEST}.new {MANIFEST}", content)

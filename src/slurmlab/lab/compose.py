@@ -11,9 +11,9 @@ import tempfile
 import urllib.request
 from pathlib import Path
 
-from slurmlab.errors import LabError
-from slurmlab.paths import project_cache
-from slurmlab.processes import Say
+from slurmlab.core.errors import LabError
+from slurmlab.core.paths import project_cache
+from slurmlab.core.processes import Say
 
 OLDEST = (2, 18)
 # Trixie's build talks to engines from 20.10 on. It comes from the base image's own mirror.

@@ -4,11 +4,12 @@ import os
 import subprocess
 from functools import partial
 
-from slurmlab.errors import LabError, Refused
+from slurmlab.core.errors import LabError, Refused
+from slurmlab.images.engine import engine
 from slurmlab.lab import compose, owners, resources
-from slurmlab.lab.cluster import FIXED_HOSTS, Lab
+from slurmlab.lab.cluster import Lab
 from slurmlab.lab.daemons import await_ready
-from slurmlab.lab.engine import engine
+from slurmlab.scenarios.hosts import FIXED_HOSTS
 
 
 def bring_up(lab: Lab, image: str, nodes: list[str], override: str) -> bool:

@@ -4,19 +4,14 @@ import signal
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from slurmlab.errors import LabError
-from slurmlab.lab.cluster import FIXED_HOSTS, Lab
-from slurmlab.lab.engine import engine
-from slurmlab.polling import Deadline
-from slurmlab.transport import ConnectionLost, Shell
+from slurmlab.core.clock import Deadline
+from slurmlab.core.errors import LabError
+from slurmlab.core.shell import ConnectionLost, Shell
+from slurmlab.images.engine import engine
+from slurmlab.lab.cluster import Lab
+from slurmlab.scenarios.hosts import DATABASE, with_nodes
 
 LOG_DIR = "/var/log/slurm"
-BY_ROLE = {
-    "controller": ("munged", "slurmctld"),
-    "database": ("munged", "mariadbd", "slurmdbd"),
-    "login": ("munged",),
-    "compute": ("munged", "slurmd"),
-}
 # How a daemon ends when somebody stops or kills it. Any other end is its own doing.
 ENDED_FROM_OUTSIDE = {0, 128 + signal.SIGTERM, 128 + signal.SIGKILL}
 START_SECONDS = 120
@@ -25,7 +20,7 @@ DOCKER_RESOLVER = "127.0.0.11"
 
 
 @dataclass(frozen=True)
-class Casualty:
+class DeadService:
     description: str
     # A Slurm daemon that went down by itself says something about Slurm. The rest does not.
     slurm_crashed: bool = False
@@ -44,7 +39,7 @@ def log_tail(shell: Shell, daemon: str, lines: int = 12) -> str:
     return "\n".join(f"  {line}" for line in [*logged.splitlines(), *only_printed])
 
 
-def dead_on(shell: Shell, daemons: Iterable[str]) -> list[Casualty]:
+def dead_on(shell: Shell, daemons: Iterable[str]) -> list[DeadService]:
     found = []
     for line in shell.must(["lab-daemon", "status", *daemons]).splitlines():
         daemon, state, *status = line.split()
@@ -54,19 +49,21 @@ def dead_on(shell: Shell, daemons: Iterable[str]) -> list[Casualty]:
             crashed = by_itself and daemon.startswith("slurm")
             log = log_tail(shell, daemon)
             found.append(
-                Casualty(f"{daemon} on {shell.host} {what}. Its log ends:\n{log}", crashed)
+                DeadService(f"{daemon} on {shell.host} {what}. Its log ends:\n{log}", crashed)
             )
     return found
 
 
-def casualties(lab: Lab, nodes: Iterable[str], excused: Iterable[str] = ()) -> list[Casualty]:
+def dead_services(
+    lab: Lab, nodes: Iterable[str], expected_down: Iterable[str] = ()
+) -> list[DeadService]:
     """Whatever should run and does not. `excused` holds names of hosts and of daemons."""
     lab.refresh()
-    excused = set(excused)
-    hosts = [host for host in (*FIXED_HOSTS, *nodes) if host not in excused]
+    expected_down = set(expected_down)
+    hosts = {it.name: it for it in with_nodes(nodes) if it.name not in expected_down}
     members = lab.members()
     found = [
-        Casualty(
+        DeadService(
             f"the container of {host} is {members[host].status if host in members else 'gone'}"
         )
         for host in hosts
@@ -75,24 +72,24 @@ def casualties(lab: Lab, nodes: Iterable[str], excused: Iterable[str] = ()) -> l
     if found:
         return found
 
-    def look(shell: Shell) -> list[Casualty]:
-        wanted = [it for it in BY_ROLE[members[shell.host].role] if it not in excused]
+    def look(shell: Shell) -> list[DeadService]:
+        wanted = [it for it in hosts[shell.host].daemons if it not in expected_down]
         try:
             return dead_on(shell, wanted)
         except ConnectionLost as error:
             # The engine lists a killed container as running for a moment longer.
-            return [Casualty(f"the container of {shell.host} does not answer: {error}")]
+            return [DeadService(f"the container of {shell.host} does not answer: {error}")]
 
-    return [casualty for on_host in lab.on_each(hosts, look) for casualty in on_host]
+    return [dead for on_host in lab.on_each(hosts, look) for dead in on_host]
 
 
 def await_answer(shell: Shell, daemon: str, probe: str) -> None:
     """Waits until `probe` succeeds, and stops at once if the daemon dies."""
-    for _ in Deadline(START_SECONDS, longest_pause=0.08):
+    for _ in Deadline(START_SECONDS, max_pause=0.08):
         if shell.run(probe).ok:
             return
-        for casualty in dead_on(shell, [daemon]):
-            raise (SlurmDied if daemon.startswith("slurm") else LabError)(casualty.description)
+        for dead in dead_on(shell, [daemon]):
+            raise (SlurmDied if daemon.startswith("slurm") else LabError)(dead.description)
     raise LabError(
         f"{daemon} on {shell.host} did not answer within {START_SECONDS} s. "
         f"Its log ends:\n{log_tail(shell, daemon)}"
@@ -131,5 +128,5 @@ def await_ready(lab: Lab, shell: Shell) -> None:
     """For Slurm's daemons to start there."""
     await_boot(lab, shell)
     await_answer(shell, "munged", "munge --no-input")
-    if shell.host == "db":
+    if shell.host == DATABASE:
         await_database(shell)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from slurmlab.errors import LabError
+from slurmlab.core.errors import LabError
+from slurmlab.images.engine import NoEngine, engine
 from slurmlab.lab import compose
-from slurmlab.lab.engine import NoEngine, engine
 
 GIB = 1024**3
 # A build peaks at under 2 GiB, and a running lab holds about 50 MiB.

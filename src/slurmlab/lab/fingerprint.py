@@ -1,7 +1,8 @@
 """A digest of each part of a lab's configuration, to notice changes made by hand."""
 
 from slurmlab.lab.cluster import Lab, Manifest
-from slurmlab.scenarios.plan import CONFIG_DIR
+from slurmlab.scenarios.hosts import CONTROLLER, DATABASE
+from slurmlab.scenarios.spec import CONFIG_DIR
 
 # What scontrol and sacctmgr can change, and the command that shows it.
 REPORTS = {
@@ -19,10 +20,10 @@ DATABASE_SETTINGS = "grep -v ^StoragePass= /etc/slurmdbd/slurmdbd.conf"
 
 def take(lab: Lab) -> dict[str, str]:
     """Returns the digests by the name of their part. Slurm must be running."""
-    listing = lab.shell("ctl").must(
+    listing = lab.shell(CONTROLLER).must(
         "\n".join([FILES, *(_digest_of(*it) for it in REPORTS.items())])
     )
-    listing += lab.shell("db").must(_digest_of("slurmdbd.conf", DATABASE_SETTINGS))
+    listing += lab.shell(DATABASE).must(_digest_of("slurmdbd.conf", DATABASE_SETTINGS))
     return {name: it for it, _, name in (line.partition("  ") for line in listing.splitlines())}
 
 

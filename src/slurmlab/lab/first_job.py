@@ -3,11 +3,12 @@
 import re
 import shlex
 
-from slurmlab.controls.lua import lua_errors_in
-from slurmlab.errors import LabError
+from slurmlab.core.errors import LabError
 from slurmlab.lab import daemons
 from slurmlab.lab.cluster import Lab
-from slurmlab.scenarios.plan import Plan
+from slurmlab.lab.lua import lua_errors_in
+from slurmlab.scenarios.hosts import CONTROLLER, LOGIN
+from slurmlab.scenarios.spec import ClusterSpec
 
 NAME = "slurmlab-ready"
 # A twin keeps its site's timers, under which a scheduler may rest for minutes.
@@ -16,19 +17,19 @@ SECONDS = 150
 ENTRY = re.compile(r"^\[.*(?:\n[^\[\n].*)*", re.MULTILINE)
 
 
-def run_first_job(lab: Lab, plan: Plan) -> None:
-    options = shlex.join(plan.scenario.job_options)
+def run_first_job(lab: Lab, spec: ClusterSpec) -> None:
+    options = shlex.join(spec.job_options)
     srun = f"cd && timeout {SECONDS} srun --job-name={NAME} {options} echo ran"
-    done = lab.shell("login", "alice").run(srun, timeout=SECONDS + 10)
+    done = lab.shell(LOGIN, "alice").run(srun, timeout=SECONDS + 10)
     if not done.ok or "ran" not in done.stdout:
         raise LabError(
-            f"{plan.scenario.source}: the lab is not ready, since its first job did not run. "
-            + _explain(lab, plan, done.output)
+            f"{spec.source}: the lab is not ready, since its first job did not run. "
+            + _explain(lab, spec, done.output)
         )
 
 
-def _explain(lab: Lab, plan: Plan, srun_said: str) -> str:
-    ctl = lab.shell("ctl")
+def _explain(lab: Lab, spec: ClusterSpec, srun_said: str) -> str:
+    ctl = lab.shell(CONTROLLER)
     log = ctl.run(f"cat {daemons.LOG_DIR}/slurmctld-ctl.log").stdout
     lua_errors = [entry for entry in ENTRY.findall(log) if lua_errors_in(entry)]
     listing = f"squeue --all --states=all --noheader --name={NAME} --format=%N"
@@ -51,6 +52,6 @@ def _explain(lab: Lab, plan: Plan, srun_said: str) -> str:
         parts += ["The controller's Lua errors:", *(f"  {it}" for it in lua_errors)]
     parts.append(f"The controller's log ends:\n{daemons.log_tail(ctl, 'slurmctld')}")
     for name in nodes[:3]:
-        node = lab.shell(plan.node_lines[name].get("NodeHostname", name))
+        node = lab.shell(spec.node_lines[name].get("NodeHostname", name))
         parts.append(f"The log of {name} ends:\n{daemons.log_tail(node, 'slurmd')}")
     return "\n".join(parts)

@@ -5,9 +5,10 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from slurmlab.errors import InputError, Refused
-from slurmlab.images.sources import TAKEN_FOLDERS, VOLUMES
+from slurmlab.cluster.sources import TAKEN_FOLDERS, VOLUMES
+from slurmlab.core.errors import InputError, Refused
 from slurmlab.lab.cluster import Lab
+from slurmlab.scenarios.hosts import LOGIN
 
 
 def check_mount(path: Path) -> Path:
@@ -22,9 +23,9 @@ def check_mount(path: Path) -> Path:
 
 def in_force(lab: Lab, wanted: Sequence[Path]) -> list[str]:
     """Those of the running lab, which must hold the wanted ones; or else the wanted ones."""
-    if "login" not in lab.members():
+    if LOGIN not in lab.members():
         return sorted(set(map(str, wanted)))
-    mounted = lab.member("login").mounts
+    mounted = lab.member(LOGIN).mounts
     for folder in wanted:
         if not any(map(folder.is_relative_to, mounted)):
             raise Refused(

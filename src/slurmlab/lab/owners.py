@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import filelock
 
-from slurmlab.paths import INSTALLED, ROOT, user_cache
+from slurmlab.core.paths import INSTALLED, ROOT, user_cache
 
 RECORD = ".cache/checkout.json"
 SEPARATOR = " #"

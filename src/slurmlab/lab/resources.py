@@ -8,11 +8,11 @@ from typing import Any
 import docker.errors
 import yaml
 
-from slurmlab.errors import LabError, Refused
+from slurmlab.core.clock import Deadline
+from slurmlab.core.errors import LabError, Refused
+from slurmlab.core.paths import ROOT
+from slurmlab.images.engine import engine
 from slurmlab.lab import compose, owners
-from slurmlab.lab.engine import engine
-from slurmlab.paths import ROOT
-from slurmlab.polling import Deadline
 
 COMPOSE_FILE = ROOT / "docker-compose.yml"
 PROJECT = "com.docker.compose.project"
@@ -23,7 +23,7 @@ ROLE = "slurmlab.role"
 THIS_OWNER = str(ROOT)
 REMOVAL_ORDER = ("container", "volume", "network")
 # An engine that goes on refusing to remove an empty network will do so until it is restarted.
-MOST_REFUSALS = 15
+MAX_REFUSALS = 15
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def remove(lab: str) -> bool:
     # More than one pass, since the engine may still be creating what a killed run asked for.
     for _ in Deadline(60):
         resources = owned(lab)
-        if not resources or (refusals >= MOST_REFUSALS and not is_a_lab(resources)):
+        if not resources or (refusals >= MAX_REFUSALS and not is_a_lab(resources)):
             return found_any
         found_any = True
         try:

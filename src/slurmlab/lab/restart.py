@@ -1,11 +1,12 @@
 """Starts a lab's daemons on the files and the state that it has."""
 
-from slurmlab.errors import LabError
+from slurmlab.core.clock import Deadline
+from slurmlab.core.errors import LabError
+from slurmlab.core.shell import Shell
 from slurmlab.lab import daemons
 from slurmlab.lab.cluster import Lab, Manifest
-from slurmlab.polling import Deadline
+from slurmlab.scenarios.hosts import CONTROLLER, DATABASE, LOGIN
 from slurmlab.slurm.records import NodeRecord
-from slurmlab.transport import Shell
 
 # mpi/pmi2 fills in the %h of SlurmdSpoolDir with the node's name, and slurmd with the host's.
 START_NODE = r"""
@@ -36,11 +37,11 @@ def resume(lab: Lab, manifest: Manifest) -> list[str]:
         daemons.await_answer(shell, "munged", "munge --no-input")
         return shell.run(HAS_RUN_SLURM).ok
 
-    lab.on_each(["ctl", "db", "login"], prepare)
+    lab.on_each([CONTROLLER, DATABASE, LOGIN], prepare)
     has_run = lab.on_each(manifest.nodes, prepare)
     restarted = [host for host, it in zip(manifest.nodes, has_run, strict=True) if not it]
     lost = start_again(lab, manifest, restarted)
-    lab.shell("ctl").must(
+    lab.shell(CONTROLLER).must(
         "sinfo --all --Node --noheader --states=DOWN --format='%N %E' | sort -u | "
         f"sed -nE 's/ ({REASONS_OF_A_STOP}).*//p' | "
         "xargs -r -I{} scontrol update NodeName={} State=RESUME"
@@ -53,10 +54,11 @@ def start_again(lab: Lab, manifest: Manifest, emptied: list[str]) -> list[str]:
 
     A controller that has just started would go on showing those as RUNNING for half an hour.
     """
-    ctl = lab.shell("ctl")
+    ctl = lab.shell(CONTROLLER)
     began = int(ctl.must("date +%s"))
     start_accounting(lab, manifest.database)
-    daemons.start(ctl, "slurmctld")
+    start_controller(lab)
+    prepare_login(lab)
     start_nodes(lab, manifest.nodes)
     records = await_nodes(lab, manifest.nodes)
     names = ",".join(it.name for it in records if it.fields["NodeHostName"] in emptied)
@@ -68,13 +70,21 @@ def start_again(lab: Lab, manifest: Manifest, emptied: list[str]) -> list[str]:
 
 
 def start_accounting(lab: Lab, database: str) -> None:
-    db = lab.shell("db")
+    db = lab.shell(DATABASE)
     daemons.start_database(db)
     is_set_up = f"grep -qsx StorageLoc={database} /etc/slurmdbd/slurmdbd.conf"
     db.must(f"lab-users && {{ {is_set_up} || lab-database use {database}; }}")
     db.must("lab-daemon start slurmdbd")
-    lab.on_each(["ctl", "login"], lambda shell: shell.must("lab-users"))
     daemons.await_listening(db, "slurmdbd")
+
+
+def start_controller(lab: Lab) -> None:
+    lab.shell(CONTROLLER).must("lab-users")
+    daemons.start(lab.shell(CONTROLLER), "slurmctld")
+
+
+def prepare_login(lab: Lab) -> None:
+    lab.shell(LOGIN).must("lab-users")
 
 
 def start_nodes(lab: Lab, nodes: list[str]) -> None:
@@ -87,15 +97,15 @@ def start_nodes(lab: Lab, nodes: list[str]) -> None:
 
 def await_nodes(lab: Lab, hosts: list[str]) -> list[NodeRecord]:
     """Waits until the controller has heard from the slurmd on each of these."""
-    ctl = lab.shell("ctl")
-    for _ in Deadline(daemons.START_SECONDS, longest_pause=0.1):
+    ctl = lab.shell(CONTROLLER)
+    for _ in Deadline(daemons.START_SECONDS, max_pause=0.1):
         records = NodeRecord.parse_all(ctl.run("scontrol --all show node").stdout)
         ours = [it.fields for it in records if it.fields["NodeHostName"] in hosts]
         silent = [it["NodeHostName"] for it in ours if it["SlurmdStartTime"] == "None"]
         if records and not silent:
             return records
-        for casualty in daemons.casualties(lab, silent[:8]):
-            raise daemons.SlurmDied(casualty.description)
+        for dead in daemons.dead_services(lab, silent[:8]):
+            raise daemons.SlurmDied(dead.description)
     raise LabError(
         f"Not every node of the lab {lab.name} registered. The controller's log ends:\n"
         + daemons.log_tail(ctl, "slurmctld")

@@ -7,11 +7,12 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from slurmlab.core.paths import project_cache
+from slurmlab.images.engine import engine
 from slurmlab.lab import daemons, fingerprint, first_job
 from slurmlab.lab.cluster import Lab, Manifest
-from slurmlab.lab.engine import engine
-from slurmlab.paths import project_cache
-from slurmlab.scenarios.plan import CONFIG_DIR
+from slurmlab.scenarios.hosts import CONTROLLER, DATABASE, LOGIN
+from slurmlab.scenarios.spec import CONFIG_DIR
 
 MAX_NAMED = 20
 ALL_RECORDS = "sacct --allusers --duplicates --parsable2 --starttime=1970-01-02"
@@ -44,9 +45,9 @@ class Work:
 
 
 def find_work(lab: Lab, manifest: Manifest) -> Work:
-    if daemons.casualties(lab, [], excused=["login"]):
+    if daemons.dead_services(lab, [], expected_down=[LOGIN]):
         return Work(is_unknown=True)
-    ctl = lab.shell("ctl")
+    ctl = lab.shell(CONTROLLER)
     queue = ctl.run("squeue --all --noheader --sort=i --format='%T %i (%j, of %u)'")
     if not queue.ok:
         return Work(is_unknown=True)
@@ -75,7 +76,7 @@ def save(lab: Lab, manifest: Manifest, work: Work) -> str:
     folder = Path(tempfile.mkdtemp(dir=parent, prefix=time.strftime(f"{lab.name}-%Y%m%d-%H%M%S-")))
     _copy_out(lab, CONFIG_DIR, folder / "config")
     _copy_out(lab, "/var/lib/slurm/slurmctld", folder / "state")
-    ctl, db = lab.shell("ctl"), lab.shell("db")
+    ctl, db = lab.shell(CONTROLLER), lab.shell(DATABASE)
     daemons.start_database(db)
     texts = {
         "slurmdbd.conf": db.run(fingerprint.DATABASE_SETTINGS).stdout,
@@ -102,6 +103,10 @@ def _describe(work: Work) -> str:
     return "; ".join(parts)
 
 
+def ended(lab: Lab, kind: str, jobs: list[str]) -> str:
+    return f"Ended these {kind} jobs of the lab {lab.name}: {listed(jobs)}."
+
+
 def listed(names: list[str]) -> str:
     more = f" and {len(names) - MAX_NAMED} more" if len(names) > MAX_NAMED else ""
     return ", ".join(names[:MAX_NAMED]) + more
@@ -109,7 +114,7 @@ def listed(names: list[str]) -> str:
 
 def _copy_out(lab: Lab, source: str, target: Path) -> None:
     """Copies files and links alone, with no owner and no special bits."""
-    chunks, _ = engine().api.get_archive(lab.member("ctl").id, source)
+    chunks, _ = engine().api.get_archive(lab.member(CONTROLLER).id, source)
     with tarfile.open(fileobj=io.BytesIO(b"".join(chunks))) as archive:
         for entry in archive:
             path = target / entry.name.partition("/")[2]

@@ -3,107 +3,108 @@
 import hashlib
 import re
 
-from slurmlab.archives import archive
-from slurmlab.errors import InputError, nearest_name
+from slurmlab.core.archives import archive
+from slurmlab.core.errors import InputError, nearest_name
+from slurmlab.core.paths import ROOT
+from slurmlab.core.shell import COMMAND_NOT_FOUND
 from slurmlab.lab.cluster import Lab
-from slurmlab.paths import ROOT
-from slurmlab.scenarios.plan import CONFIG_DIR, PROGRAM_KEYS, Plan
-from slurmlab.scenarios.settings import known_keys
-from slurmlab.transport import COMMAND_NOT_FOUND
+from slurmlab.scenarios.hosts import CONTROLLER
+from slurmlab.scenarios.spec import CONFIG_DIR, PROGRAM_KEYS, ClusterSpec
+from slurmlab.slurm.settings import known_keys
 
 INTERPRETER = re.compile(rb"#![ \t]*(?:/usr/bin/env[ \t]+(?:-S[ \t]+)?(?=\w+(?![\w=])))?(\S+)")
 STAGED = "/var/lib/slurm/staged"
 ROLE = ROOT / "roles" / "scenario"
 
 
-def digest(plan: Plan) -> str:
+def digest(spec: ClusterSpec) -> str:
     """Equal for two plans that give the same cluster."""
     parts = (
-        plan.lab_nodes,
-        plan.overlay,
-        plan.nodes,
-        plan.settings,
-        plan.node_lines,
-        plan.partitions,
-        plan.files,
-        plan.scenario.accounting,
-        plan.scenario.reservations,
-        plan.scenario.plugins,
-        plan.scenario.job_options,
+        spec.lab_nodes,
+        spec.overlay,
+        spec.nodes,
+        spec.settings,
+        spec.node_lines,
+        spec.partitions,
+        spec.files,
+        spec.accounting,
+        spec.reservations,
+        spec.plugins,
+        spec.job_options,
         # Editors keep their own files hidden.
         [it.read_bytes() for it in sorted(ROLE.rglob("[!.]*")) if it.is_file()],
     )
     return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
-def stage(lab: Lab, plan: Plan, slurm_conf: str) -> None:
-    for plugin in lab.missing_plugins(plan.scenario.plugins):
-        raise InputError(f"{plan.scenario.source}: Slurm {lab.version} has no plugin {plugin}")
-    _check_gathering(plan)
-    packed = archive(plan.files | {"slurm.conf": slurm_conf.encode()})
-    lab.shell("ctl").must(f"rm -rf {STAGED} && mkdir {STAGED} && tar -xm -C {STAGED}", packed)
-    _check_lua(lab, plan)
-    _check_programs(lab, plan)
-    _check_syntax(lab, plan)
+def stage(lab: Lab, spec: ClusterSpec, slurm_conf: str) -> None:
+    for plugin in lab.missing_plugins(spec.plugins):
+        raise InputError(f"{spec.source}: Slurm {lab.version} has no plugin {plugin}")
+    _check_gathering(spec)
+    packed = archive(spec.files | {"slurm.conf": slurm_conf.encode()})
+    lab.shell(CONTROLLER).must(f"rm -rf {STAGED} && mkdir {STAGED} && tar -xm -C {STAGED}", packed)
+    _check_lua(lab, spec)
+    _check_programs(lab, spec)
+    _check_syntax(lab, spec)
 
 
-def _check_gathering(plan: Plan) -> None:
+def _check_gathering(spec: ClusterSpec) -> None:
     """Under UsePss, jobacct_gather/linux drops every sample whose smaps it can't open."""
-    gathers = "linux" in plan.settings.get("JobAcctGatherType", "")
-    if gathers and "usepss" in plan.settings.get("JobAcctGatherParams", "").lower():
+    gathers = "linux" in spec.settings.get("JobAcctGatherType", "")
+    if gathers and "usepss" in spec.settings.get("JobAcctGatherParams", "").lower():
         raise InputError(
-            f"{plan.origin_of('JobAcctGatherParams')}: JobAcctGatherParams: with UsePss, Slurm "
+            f"{spec.origin_of('JobAcctGatherParams')}: JobAcctGatherParams: with UsePss, Slurm "
             "would gather nothing, since a container without privileges can't read a job's "
             "/proc/PID/smaps. Leave UsePss out."
         )
 
 
-def _check_lua(lab: Lab, plan: Plan) -> None:
-    for name in (name for name in plan.files if name.endswith(".lua")):
-        done = lab.shell("ctl").run(["luac", "-p", "-"], plan.files[name])
+def _check_lua(lab: Lab, spec: ClusterSpec) -> None:
+    for name in (name for name in spec.files if name.endswith(".lua")):
+        done = lab.shell(CONTROLLER).run(["luac", "-p", "-"], spec.files[name])
         # A Slurm without Lua has no luac either, and will refuse the plugin in its own words.
         if not done.ok and done.status != COMMAND_NOT_FOUND:
             problem = done.output.partition("stdin:")[2] or done.output
-            raise InputError(f"{plan.scenario.folder / name}: Lua syntax error, line {problem}")
+            raise InputError(f"{spec.folder / name}: Lua syntax error, line {problem}")
 
 
-def _check_programs(lab: Lab, plan: Plan) -> None:
-    for key in PROGRAM_KEYS.intersection(plan.settings):
-        path = plan.settings[key].replace(f"{CONFIG_DIR}/", f"{STAGED}/")
-        if not set("*?[") & set(path) and not lab.shell("ctl").run(["test", "-x", path]).ok:
+def _check_programs(lab: Lab, spec: ClusterSpec) -> None:
+    for key in PROGRAM_KEYS.intersection(spec.settings):
+        path = spec.settings[key].replace(f"{CONFIG_DIR}/", f"{STAGED}/")
+        if not set("*?[") & set(path) and not lab.shell(CONTROLLER).run(["test", "-x", path]).ok:
             raise InputError(
-                f"{plan.origin_of(key)}: {key}: the lab has no program {plan.settings[key]}. "
+                f"{spec.origin_of(key)}: {key}: the lab has no program {spec.settings[key]}. "
                 "Put it into the scenario's folder, and give its name alone."
             )
         # Slurm only logs that an epilog could not start, so every job would still complete.
         name = path.removeprefix(f"{STAGED}/")
-        shebang = INTERPRETER.match(plan.files.get(name, b""))
+        shebang = INTERPRETER.match(spec.files.get(name, b""))
         interpreter = shebang[1].decode(errors="replace") if shebang else ""
         lookup = ["sh", "-c", 'command -v "$1"', "sh", interpreter]
-        if interpreter and not lab.shell("ctl").run(lookup).ok:
+        if interpreter and not lab.shell(CONTROLLER).run(lookup).ok:
             raise InputError(
-                f"{plan.scenario.folder / name}: the lab has no {interpreter}, which its #! line "
+                f"{spec.folder / name}: the lab has no {interpreter}, which its #! line "
                 "names. Use bash or python3, or a lab_base that has it."
             )
 
 
-def _check_syntax(lab: Lab, plan: Plan) -> None:
+def _check_syntax(lab: Lab, spec: ClusterSpec) -> None:
     """Any command parses slurm.conf. What only a daemon finds shows when it starts."""
-    done = lab.shell("ctl").run(f"SLURM_CONF={STAGED}/slurm.conf scontrol show hostnames n1")
+    done = lab.shell(CONTROLLER).run(f"SLURM_CONF={STAGED}/slurm.conf scontrol show hostnames n1")
     if done.ok and "unrecognized key" not in done.stderr:
         return
     words = done.stderr.replace(f"{STAGED}/", "").strip()
     match = re.search(r"unrecognized key: (\w+)", words)
     if not match:
-        raise refusal(plan, words)
+        raise refusal(spec, words)
     nearest = nearest_name(match[1], set(known_keys().values()) - {match[1]})
     hint = f" Did you mean {nearest}?" if nearest and match[1].lower() not in known_keys() else ""
     raise InputError(
-        f"{plan.origin_of(match[1])}: Slurm {lab.version} does not know the key {match[1]} "
+        f"{spec.origin_of(match[1])}: Slurm {lab.version} does not know the key {match[1]} "
         f"there.{hint} Slurm says:\n{words}"
     )
 
 
-def refusal(plan: Plan, slurms_words: str) -> InputError:
-    overlay = f" with lab_slurm_conf ({', '.join(plan.overlay)})" if plan.overlay else ""
-    return InputError(f"{plan.scenario.source}{overlay}: Slurm refuses it:\n{slurms_words}")
+def refusal(spec: ClusterSpec, slurms_words: str) -> InputError:
+    overlay = f" with lab_slurm_conf ({', '.join(spec.overlay)})" if spec.overlay else ""
+    return InputError(f"{spec.source}{overlay}: Slurm refuses it:\n{slurms_words}")

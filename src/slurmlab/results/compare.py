@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
+from slurmlab.core.sentences import joined
 from slurmlab.results.model import Check, Result
-from slurmlab.sentences import joined
 
 Value = str | list[str]
 NOT_SEEN = "not seen"

@@ -9,14 +9,14 @@ from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
-from slurmlab.errors import LabError, Refused
-from slurmlab.lab import locks
+from slurmlab.core import locks
+from slurmlab.core.errors import LabError, Refused
 from slurmlab.results.junit import to_junit
+from slurmlab.results.masking import Mask
 from slurmlab.results.model import NOT_RUN, Result
 from slurmlab.results.pages import report_page
-from slurmlab.slurm.masking import Mask
 
-LEDGER = ".slurmlab-files"
+FILE_LIST = ".slurmlab-files"
 # The record of the process that began the results.
 RUN = ".slurmlab-run"
 UNFINISHED = "it was interrupted, or is still running"
@@ -42,7 +42,7 @@ class ReportFolder:
             self.path.mkdir(parents=True, exist_ok=True)
             for name in self._written():
                 self._remove(self.path / name, pid)
-            (self.path / LEDGER).unlink(missing_ok=True)
+            (self.path / FILE_LIST).unlink(missing_ok=True)
             self._list(RUN)
             locks.write_record(self.path / RUN, pid)
 
@@ -91,8 +91,8 @@ class ReportFolder:
         """Keep this run's files from other users and from git. The list's mode remembers it."""
         with self._naming_trouble():
             self.path.mkdir(parents=True, exist_ok=True)
-            names = [LEDGER, *self._written()]
-            (self.path / LEDGER).touch()
+            names = [FILE_LIST, *self._written()]
+            (self.path / FILE_LIST).touch()
             for file in filter(Path.is_file, map(self.path.joinpath, names)):
                 file.chmod(0o600)
             # A folder that also holds the user's own files is not ours to hide.
@@ -102,7 +102,7 @@ class ReportFolder:
 
     def subfolder(self, name: str) -> "ReportFolder":
         """For a part of this run. It is cleared whenever this folder is."""
-        self._list(f"{name}/{LEDGER}")
+        self._list(f"{name}/{FILE_LIST}")
         return ReportFolder(self.path / name)
 
     def _evidence_name(self, check: str) -> str:
@@ -155,8 +155,8 @@ class ReportFolder:
 
     @property
     def _is_private(self) -> bool:
-        ledger = self.path / LEDGER
-        return ledger.exists() and stat.S_IMODE(ledger.stat().st_mode) == 0o600
+        file_list = self.path / FILE_LIST
+        return file_list.exists() and stat.S_IMODE(file_list.stat().st_mode) == 0o600
 
     @contextlib.contextmanager
     def _naming_trouble(self) -> Iterator[None]:
@@ -170,24 +170,24 @@ class ReportFolder:
 
     @contextlib.contextmanager
     def _alone(self) -> Iterator[None]:
-        with self._naming_trouble(), (self.path / LEDGER).open("a") as ledger:
-            fcntl.flock(ledger, fcntl.LOCK_EX)
+        with self._naming_trouble(), (self.path / FILE_LIST).open("a") as file_list:
+            fcntl.flock(file_list, fcntl.LOCK_EX)
             yield
 
     def _list(self, name: str) -> None:
-        with (self.path / LEDGER).open("a", encoding="utf-8") as ledger:
-            ledger.write(f"{name}\n")
+        with (self.path / FILE_LIST).open("a", encoding="utf-8") as file_list:
+            file_list.write(f"{name}\n")
 
     def _written(self) -> list[str]:
-        ledger = self.path / LEDGER
-        return ledger.read_text(encoding="utf-8").splitlines() if ledger.exists() else []
+        file_list = self.path / FILE_LIST
+        return file_list.read_text(encoding="utf-8").splitlines() if file_list.exists() else []
 
     def _remove(self, file: Path, pid: int) -> None:
         root = self.path.resolve()
         parent = file.parent.resolve()
         if not parent.is_relative_to(root) or file.is_dir():
             return
-        if file.name == LEDGER and parent != root and file.exists():
+        if file.name == FILE_LIST and parent != root and file.exists():
             ReportFolder(parent).clear(pid)
             (parent / RUN).unlink()
         file.unlink(missing_ok=True)

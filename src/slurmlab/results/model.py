@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from slurmlab.errors import InputError
+from slurmlab.core.errors import InputError
 
 Outcome = Literal["passed", "failed", "inconclusive", "skipped"]
 FORMAT = 1

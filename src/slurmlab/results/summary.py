@@ -7,7 +7,7 @@ from typing import Any
 
 from slurmlab.results.model import Check, Result
 
-MOST_LINES_OF_A_REASON = 34
+MAX_LINES_OF_A_REASON = 34
 
 
 def verdict_line(result: Result) -> str:
@@ -66,7 +66,7 @@ def summarise(result: Result, folder: Path) -> str:
     for (outcome, reason), (first, *others) in groups.items():
         more = f" and {len(others)} more" if others else ""
         lines.append(f"{outcome.upper()} {first.id}{more}")
-        lines += textwrap.indent(reason, "  ").splitlines()[:MOST_LINES_OF_A_REASON]
+        lines += textwrap.indent(reason, "  ").splitlines()[:MAX_LINES_OF_A_REASON]
         if first.evidence:
             lines.append(f"  evidence: {folder / first.evidence}/")
     lines += [f"Passed by asserting a known defect of Slurm: {defect}" for defect in result.defects]

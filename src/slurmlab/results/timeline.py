@@ -8,7 +8,7 @@ from slurmlab.poller.status import COUNTS_AS
 
 Placed = tuple[float, dict[str, Any]]
 
-MOST_LANES = 16
+MAX_LANES = 16
 SYMBOLS = {"gate": "◆", "fault": "✖", "preemption": "▼", "command": "●"}
 
 
@@ -41,7 +41,7 @@ class Timeline:
 def lay_out(events: list[dict[str, Any]]) -> Timeline:
     names = [it["lane"] for kind in ("job", "node") for it in events if it["kind"] == kind]
     all_lanes = list(dict.fromkeys(names))
-    steps: dict[str, list[Placed]] = {name: [] for name in all_lanes[:MOST_LANES]}
+    steps: dict[str, list[Placed]] = {name: [] for name in all_lanes[:MAX_LANES]}
     placed = _place([it for it in events if it["kind"] == "mark" or it["lane"] in steps])
 
     marks: list[Mark] = []

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from slurmlab.errors import InputError
-from slurmlab.inputs import shapes
-from slurmlab.scenarios.settings import merge, read_layer
+from slurmlab.core import shapes
+from slurmlab.core.errors import InputError
+from slurmlab.slurm.settings import merge, read_layer
 
 IMAGE_USERS = ("alice", "bob")
 FIRST_EXTRA_UID = 3001

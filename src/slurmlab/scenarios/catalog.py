@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from slurmlab.errors import InputError, unknown
-from slurmlab.inputs.textfiles import typed_path
-from slurmlab.paths import ROOT
+from slurmlab.core.errors import InputError, unknown
+from slurmlab.core.paths import ROOT
+from slurmlab.core.textfiles import typed_path
 from slurmlab.scenarios.scenario import DESCRIPTION_FILE
 
 

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator, Mapping
 from itertools import chain, islice
 
-from slurmlab.errors import InputError, nearest_name
-from slurmlab.releases import Release
+from slurmlab.core.errors import InputError, nearest_name
+from slurmlab.core.shapes import options_of
 from slurmlab.scenarios import options
 from slurmlab.scenarios.options import Flaw, name_of
 from slurmlab.scenarios.scenario import Scenario
 from slurmlab.scenarios.scripts import unused_files
-from slurmlab.scenarios.settings import Layer, known_keys, merge, option_name, options_of
+from slurmlab.slurm.releases import Release
+from slurmlab.slurm.settings import Layer, known_keys, merge, option_name
 
 MAX_SENTENCES = 100
 # Its value is srun's options, so it may begin with a dash.

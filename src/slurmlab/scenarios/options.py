@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from slurmlab.errors import nearest_name
-from slurmlab.inputs import shapes, textyaml
-from slurmlab.paths import DATA
-from slurmlab.releases import Release
+from slurmlab.core import shapes, textyaml
+from slurmlab.core.errors import nearest_name
+from slurmlab.core.paths import DATA
+from slurmlab.slurm.releases import Release
 
 # The older forms of these settings, which have no options: a socket's path, and seconds.
 BARE_VALUES = {"AuthInfo": r"/\S*", "JobAcctGatherFrequency": r"[0-9]+"}

@@ -5,12 +5,12 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from slurmlab.errors import InputError
-from slurmlab.inputs import shapes, textyaml
-from slurmlab.inputs.textfiles import read_bytes, unix_text
+from slurmlab.core import shapes, textyaml
+from slurmlab.core.errors import InputError
+from slurmlab.core.textfiles import read_bytes, unix_text
 from slurmlab.scenarios.accounting import Accounting, Entries, read_entries
 from slurmlab.scenarios.scripts import refuse_unloaded
-from slurmlab.scenarios.settings import Layer, is_yes, read_layer
+from slurmlab.slurm.settings import Layer, is_yes, read_layer
 
 DESCRIPTION_FILE = "scenario.yml"
 KEYS = (

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path, PurePosixPath
 
-from slurmlab.errors import InputError
-from slurmlab.scenarios.settings import Layer, merge, options_of
+from slurmlab.core.errors import InputError
+from slurmlab.core.shapes import options_of
+from slurmlab.slurm.settings import Layer, merge
 
 # Slurm loads each of these by name, but only when its key says so.
 LUA_KEYS = {

@@ -7,14 +7,14 @@ the queue outside, so both still hold while it waits and after a requeue.
 """
 
 import contextlib
-import time
 from collections.abc import Collection, Iterator
 
-from slurmlab.errors import Contradiction, LabError
+from slurmlab.core.clock import HOST_CLOCK
+from slurmlab.core.errors import CheckFailed, LabError
+from slurmlab.jobs.commands import Commands
+from slurmlab.jobs.facts import Facts
 from slurmlab.sites import preempting
 from slurmlab.sites.confinement import Confinement
-from slurmlab.slurm.commands import Commands
-from slurmlab.slurm.facts import Facts
 from slurmlab.slurm.records import JobRecord
 
 # An admin may change partitions, QOS or reservations during a run.
@@ -26,7 +26,7 @@ def refusing() -> Iterator[None]:
     """A guard's question that fails says nothing about the site, and lets nothing through."""
     try:
         yield
-    except Contradiction as error:
+    except CheckFailed as error:
         raise LabError(f"no job was let run, since a guard got no answer: {error}") from None
 
 
@@ -38,12 +38,12 @@ class Admission:
         self._commands = commands
         self._agreed = agreed
         self._facts = Facts(commands)
-        self._read_at = time.monotonic()
+        self._read_at = HOST_CLOCK.now()
 
     @property
     def facts(self) -> Facts:
-        if time.monotonic() - self._read_at > FRESH_SECONDS:
-            self._facts, self._read_at = Facts(self._commands), time.monotonic()
+        if HOST_CLOCK.now() - self._read_at > FRESH_SECONDS:
+            self._facts, self._read_at = Facts(self._commands), HOST_CLOCK.now()
         return self._facts
 
     @property

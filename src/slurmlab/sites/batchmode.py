@@ -7,8 +7,8 @@ prevents that, but ssh does not hand its options on to the ssh that it starts fo
 import os
 import shutil
 
-from slurmlab.errors import LabError
-from slurmlab.paths import user_cache
+from slurmlab.core.errors import LabError
+from slurmlab.core.paths import user_cache
 
 # It stands first on PATH, and keeps its name, so that each further hop goes through it too.
 SSH = """#!/usr/bin/env bash

@@ -1,26 +1,25 @@
 """Slurm as a check sees it on a real site. Every job passes the guards here."""
 
 import re
-import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-import pytest
-
-from slurmlab.errors import InputError, LabError
+from slurmlab.cluster.protocol import NotApplicable
+from slurmlab.core.clock import HOST_CLOCK
+from slurmlab.core.errors import InputError, LabError
+from slurmlab.core.shell import DEFAULT_TIMEOUT, Completed
+from slurmlab.jobs.client import Slurm
+from slurmlab.jobs.commands import option_words, require_answer
+from slurmlab.jobs.job import Job
 from slurmlab.sites import readonly
 from slurmlab.sites.admission import Admission, refusing
 from slurmlab.sites.destination import require_placed
 from slurmlab.sites.jobs import Target
-from slurmlab.sites.ledger import Ledger
+from slurmlab.sites.run_folder import RunFolder
 from slurmlab.sites.service import state_of
 from slurmlab.sites.watch import SiteWatch
-from slurmlab.slurm.client import Slurm
-from slurmlab.slurm.commands import option_words, require_answer
-from slurmlab.slurm.job import Job
 from slurmlab.slurm.records import JobRecord, NodeRecord
-from slurmlab.transport import DEFAULT_TIMEOUT, Completed
 
 NO_ROOM = re.compile(r"(Max|Grp)(Submit|Jobs)|temporarily (unable|unavailable)")
 SUBMIT_LIMIT = re.compile(r"\w*(Max|Grp)Submit\w*")
@@ -30,7 +29,7 @@ LATCHES: dict[str, object] = {"hold": True, "begin": "now+104weeks"}
 FAR_OFF = timedelta(weeks=78)
 
 
-class TooManyJobs(pytest.skip.Exception):  # type: ignore[name-defined,misc]
+class TooManyJobs(NotApplicable):
     """The target takes one job, and not as many at once as the check needs."""
 
 
@@ -38,7 +37,7 @@ class TooManyJobs(pytest.skip.Exception):  # type: ignore[name-defined,misc]
 class Allowance:
     """What one check may submit."""
 
-    ledger: Ledger
+    run_folder: RunFolder
     admission: Admission
     # Where its jobs may run. With none, they may only be looked at.
     targets: list[Target]
@@ -53,10 +52,10 @@ class SiteSlurm(Slurm):
     def __init__(
         self, watch: SiteWatch, allowance: Allowance | None, options: Mapping[str, object]
     ) -> None:
-        folder = allowance.ledger.folder if allowance else ""
+        folder = allowance.run_folder.folder if allowance else ""
         super().__init__(watch.own.shell, watch, folder, options)
         self._given_allowance = allowance
-        self._began = time.monotonic()
+        self._began = HOST_CLOCK.now()
         # Of each job that is latched, the start that the check asked for.
         self._latched: dict[int, object] = {}
         # Of each job that can preempt, the nodes that it can reach.
@@ -78,7 +77,7 @@ class SiteSlurm(Slurm):
         return super().refusal(script, **options | {"hold": True})
 
     def _name_for(self, label: str) -> str:
-        return self._allowance.ledger.mark
+        return self._allowance.run_folder.mark
 
     def _sbatch(
         self, kind: type[Job], script: str, label: str, options: Mapping[str, object]
@@ -99,7 +98,7 @@ class SiteSlurm(Slurm):
                 words.append(f"--clusters={admission.facts.config['ClusterName']}")
         if admission.is_needed:
             self._require_latch_to_hold(folder, words, script)
-        done, job_id = self._allowance.ledger.submit(folder, words, script)
+        done, job_id = self._allowance.run_folder.submit(folder, words, script)
         if job_id is None:
             # A policy may well be about such a limit.
             if self._allowance.targets and not is_held:
@@ -114,7 +113,7 @@ class SiteSlurm(Slurm):
 
     def _require_latch_to_hold(self, folder: str, words: list[str], script: bytes) -> None:
         """A job whose latches the site's rules take off could preempt before anyone had read it."""
-        tried = self._allowance.ledger.try_out(folder, words, script)
+        tried = self._allowance.run_folder.try_out(folder, words, script)
         start = re.search(r"to start at (\d{4}-\d\d-\d\d)", tried.stderr)
         if tried.ok and not (start and date.fromisoformat(start[1]) > date.today() + FAR_OFF):
             raise LabError(
@@ -143,7 +142,7 @@ class SiteSlurm(Slurm):
             if any(it.is_held for it in records):
                 self._change("release", job_id)
         except LabError:
-            self._allowance.ledger.cancel([job_id])
+            self._allowance.run_folder.cancel([job_id])
             raise
 
     def _change(self, *words: object) -> None:
@@ -175,7 +174,7 @@ class SiteSlurm(Slurm):
                     if intruder := self._allowance.admission.confinement.intruder(nodes):
                         raise LabError(f"{intruder}, so the run's job was cancelled")
             except LabError:
-                self._allowance.ledger.cancel(self._confined)
+                self._allowance.run_folder.cancel(self._confined)
                 self._confined.clear()
                 raise
 
@@ -196,7 +195,7 @@ class SiteSlurm(Slurm):
         return records
 
     def _sacct_options(self) -> str:
-        since = f" --starttime=now-{time.monotonic() - self._began + 60:.0f}seconds"
+        since = f" --starttime=now-{HOST_CLOCK.now() - self._began + 60:.0f}seconds"
         return " ".join([since, *self.watch.connection.sacct_options])
 
     def nodes(self) -> list[NodeRecord]:
@@ -213,7 +212,9 @@ class SiteSlurm(Slurm):
 
     def let_scheduler_pass(self) -> None:
         if not require_answer(self.run("sdiag"), "sdiag").ok:
-            pytest.skip("this user may not run sdiag, which shows when the scheduler has run")
+            raise NotApplicable(
+                "this user may not run sdiag, which shows when the scheduler has run"
+            )
         super().let_scheduler_pass()
 
 

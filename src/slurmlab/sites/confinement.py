@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable
 
-from slurmlab.errors import LabError
+from slurmlab.core.errors import LabError
+from slurmlab.jobs.commands import Commands
+from slurmlab.jobs.facts import Facts
 from slurmlab.sites import preempting
-from slurmlab.slurm.commands import Commands
-from slurmlab.slurm.facts import Facts
 from slurmlab.slurm.ranges import fold
 from slurmlab.slurm.records import JobRecord, NodeRecord, host_names
 from slurmlab.slurm.reservations import Reservation

@@ -3,14 +3,14 @@
 import os
 import re
 import secrets
-import time
 from collections.abc import Sequence
 from typing import Any
 
-from slurmlab.errors import InputError, LabError
+from slurmlab.core.clock import Clock
+from slurmlab.core.errors import InputError, LabError
+from slurmlab.core.shell import DEFAULT_TIMEOUT, Completed, Shell
 from slurmlab.sites import batchmode
 from slurmlab.sites.inventory import Site
-from slurmlab.transport import DEFAULT_TIMEOUT, Completed, Shell
 
 LOGIN_SECONDS = 120
 # None of these touches host key checking.
@@ -34,6 +34,20 @@ esac; done
 """
 
 
+class InterruptibleClock(Clock):
+    """A signal takes effect in a pause between two commands, so that the connection survives."""
+
+    is_interrupted = False
+
+    def sleep(self, seconds: float) -> None:
+        until = self.now() + seconds
+        while not self.is_interrupted:
+            if self.now() >= until:
+                return
+            super().sleep(min(0.1, until - self.now()))
+        raise KeyboardInterrupt
+
+
 class Connection(Shell):
     def __init__(self, site: Site) -> None:
         ssh = ["-T", *(f"-o{it}" for it in SSH_OPTIONS), *site.ssh]
@@ -44,11 +58,10 @@ class Connection(Shell):
         self.setup_said = ""
         # The cluster that SLURM_CLUSTERS turns Slurm's commands to, if it is set.
         self.cluster = ""
-        # Set by a signal. It takes effect between commands, so that the connection survives.
-        self.is_interrupted = False
+        self.clock = InterruptibleClock()
         self._setup = site.setup
         self._pause = 60 / site.commands_per_minute
-        self._began = time.monotonic()
+        self._began = self.clock.now()
         self._next_turn = 0.0
         self._was_opened = False
         self._loss = ""
@@ -75,22 +88,14 @@ class Connection(Shell):
         if not isinstance(command, str) and command[0] in ("env", "sacct") and "sacct" in command:
             after = command.index("sacct") + 1
             command = [*command[:after], *self.sacct_options, *command[after:]]
-        self.rest(self._next_turn - time.monotonic())
-        self._next_turn = time.monotonic() + self._pause
+        self.clock.sleep(self._next_turn - self.clock.now())
+        self._next_turn = self.clock.now() + self._pause
         try:
             return super().run(command, stdin, timeout)
         except (LabError, OSError) as error:
             if not self._process:
                 self._loss = str(error)
             raise LabError(str(error)) from None
-
-    def rest(self, seconds: float) -> None:
-        until = time.monotonic() + seconds
-        while not self.is_interrupted:
-            if time.monotonic() >= until:
-                return
-            time.sleep(max(0, min(0.1, until - time.monotonic())))
-        raise KeyboardInterrupt
 
     def _exchange(self, script: str, stdin: bytes, timeout: float) -> tuple[int, bytes, bytes]:
         if not self._was_opened:
@@ -100,7 +105,7 @@ class Connection(Shell):
         return entry["status"], stdout, stderr
 
     def _note(self, command: str) -> dict[str, Any]:
-        at = round(time.monotonic() - self._began, 2)
+        at = round(self.clock.now() - self._began, 2)
         self.log.append({"at": at, "command": command.strip(), "status": None})
         return self.log[-1]
 
@@ -127,7 +132,7 @@ class Connection(Shell):
         )
         self._note(CLEAR_ENVIRONMENT)
         self._in_the_login_shell("{marks}", CLEAR_ENVIRONMENT)
-        self._next_turn = time.monotonic() + self._pause
+        self._next_turn = self.clock.now() + self._pause
 
     def _in_the_login_shell(self, line: str, before: str = "") -> str:
         """`line` means the same to sh and csh. csh reads ahead, so each is sent on its own."""

@@ -1,16 +1,15 @@
 """Preemption on a real site: of the run's own job, on a reserved node that holds no other."""
 
-import pytest
-
-from slurmlab.checking.places import Contest
-from slurmlab.errors import LabError
+from slurmlab.cluster.cases import PreemptionPair
+from slurmlab.cluster.protocol import NotApplicable
+from slurmlab.core.errors import LabError
+from slurmlab.jobs.facts import Facts
 from slurmlab.sites import preempting
 from slurmlab.sites.admission import Admission, refusing
 from slurmlab.sites.inventory import Preemption
-from slurmlab.slurm.facts import Facts
 
 # Each node that is tried costs the controller a look at its whole queue.
-MOST_NODES_TRIED = 5
+MAX_NODES_TRIED = 5
 
 
 def require_mode(facts: Facts, preemption: Preemption, mode: str) -> None:
@@ -23,10 +22,10 @@ def require_mode(facts: Facts, preemption: Preemption, mode: str) -> None:
     if fate == "OFF":
         raise AssertionError(f"jobs of {victim.name} can't be preempted: their PreemptMode is OFF")
     if fate != mode:
-        pytest.skip(f"preemption here means {fate}, and this check is of {mode}")
+        raise NotApplicable(f"preemption here means {fate}, and this check is of {mode}")
 
 
-def arrange(admission: Admission, preemption: Preemption) -> Contest:
+def arrange(admission: Admission, preemption: Preemption) -> PreemptionPair:
     victim, preemptor, name = preemption.victim, preemption.preemptor, preemption.reservation
     obstacle = ""
     with refusing():
@@ -36,10 +35,12 @@ def arrange(admission: Admission, preemption: Preemption) -> Contest:
         nodes = [facts.nodes[it] for it in reservation.nodes if it in shared]
         usable = [it for it in nodes if not it.is_out_of_service]
         usable.sort(key=lambda it: (it.is_powered_down, int(it.fields["CPUAlloc"])))
-        for node in usable[:MOST_NODES_TRIED]:
+        for node in usable[:MAX_NODES_TRIED]:
             if not (obstacle := confinement.obstacle(facts, reservation, [node.name])):
                 inside = {"reservation": name, "nodelist": node.name}
-                return Contest(node.name, victim.options | inside, preemptor.options | inside)
+                return PreemptionPair(
+                    node.name, victim.options | inside, preemptor.options | inside
+                )
     raise LabError(
         f"no node reserved as {name} is in both partitions and holds no job"
         + (f": {obstacle}" if obstacle else "")

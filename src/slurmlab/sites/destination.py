@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from slurmlab.errors import LabError
+from slurmlab.core.errors import LabError
+from slurmlab.jobs.facts import Facts
 from slurmlab.sites.jobs import Target
-from slurmlab.slurm.facts import Facts
 from slurmlab.slurm.ranges import fold
 from slurmlab.slurm.records import JobRecord, host_names, names_in
 from slurmlab.slurm.values import clock_seconds

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from slurmlab.core.sentences import joined
 from slurmlab.results.model import Result
-from slurmlab.sentences import joined
 from slurmlab.sites.routes import REMEDY, Route
 
 KINDS = {"promise": "promises", "target": "targets", "policy": "policies"}

@@ -5,13 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from slurmlab.errors import InputError, unknown
-from slurmlab.inputs import shapes
+from slurmlab.core import shapes
+from slurmlab.core.errors import InputError, unknown
 from slurmlab.sites.jobs import Policy, Target, read_policies, read_targets, target_named
 from slurmlab.sites.promises import Expected, read_expected
 
-# How accept.yml hands the site to the checks.
-SITE_VARIABLE = "SLURMLAB_SITE"
 SITE_KEYS = (
     "site_consent",
     "site_expect",

@@ -4,14 +4,14 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from slurmlab.errors import InputError, unknown
-from slurmlab.inputs import shapes
-from slurmlab.scenarios.settings import Layer, read_layer
-from slurmlab.slurm.secrecy import is_secret
+from slurmlab.core import shapes
+from slurmlab.core.errors import InputError, unknown
+from slurmlab.results.secrecy import is_secret
+from slurmlab.slurm.settings import Layer, read_layer
 from slurmlab.slurm.values import clock_seconds
 
 DEFAULT_TIME = "00:05:00"
-MOST_ENTRIES = 200
+MAX_ENTRIES = 200
 OWN_KEYS = ("account", "partition", "qos", "reservation", "time")
 # With these a job would escape the run's folder, records or guards. sbatch takes any prefix.
 RESERVED = (
@@ -61,8 +61,8 @@ class Policy:
 def entries(value: object, where: str) -> list[object]:
     if not isinstance(value, list | None):
         raise InputError(f"{where}: expected a list, each entry starting with '- '")
-    if len(value or ()) > MOST_ENTRIES:
-        raise InputError(f"{where}: more than the limit of {MOST_ENTRIES}")
+    if len(value or ()) > MAX_ENTRIES:
+        raise InputError(f"{where}: more than the limit of {MAX_ENTRIES}")
     return value or []
 
 

@@ -6,13 +6,13 @@ Unless a site has EnforcePartLimits and DenyOnLimit, sbatch takes such a job, wi
 import re
 from collections.abc import Iterator
 
-from slurmlab.slurm.facts import Facts, Fields
+from slurmlab.jobs.facts import Facts, Fields
 from slurmlab.slurm.records import JobRecord, names_in
 from slurmlab.slurm.values import clock_seconds
 
 # sacctmgr has these names for a QOS, and for an association.
 JOB_COUNTS = ("GrpJobs", "MaxJobs", "MaxJobsPA", "MaxJobsPU")
-MOST_TRES = ("GrpTRES", "MaxTRES", "MaxTRESPA", "MaxTRESPU", "MaxTRESPerNode")
+TRES_LIMITS = ("GrpTRES", "MaxTRES", "MaxTRESPA", "MaxTRESPU", "MaxTRESPerNode")
 SAME_LIMIT = {"MaxJobs": "MaxJobsPU"}
 AMOUNT = re.compile(r"([^,=]+)=([\d.]+)([KMGTP]?)")
 
@@ -69,7 +69,7 @@ def _of_accounting(job: JobRecord, limits: Fields) -> Iterator[tuple[str, str, b
         yield "MaxWall", "", _is_longer(job, limits["MaxWall"])
     for key in filter(limits.get, JOB_COUNTS):
         yield key, "", limits[key] == "0"
-    for key in MOST_TRES:
+    for key in TRES_LIMITS:
         for name, most in _amounts(limits.get(key, "")).items():
             yield key, name, asked.get(name, 0) > most
     for name, least in _amounts(limits.get("MinTRES", "")).items():

@@ -1,17 +1,23 @@
 """What a run would submit, for `accept.yml --check`."""
 
-import pytest
+from typing import NamedTuple
 
-from slurmlab.checking.places import Place, Portable, place_of, portable_of
+from slurmlab.cluster.cases import Case, Portable
 from slurmlab.sites import routes, sweep
 from slurmlab.sites.inventory import Preemption
 from slurmlab.sites.jobs import Target
 from slurmlab.sites.placing import RUNS_JOBS, target_of
-from slurmlab.sites.visit import Visit
+from slurmlab.sites.state import SiteState
 from slurmlab.slurm.ranges import fold
 
 
-def plan(visit: Visit, items: list[pytest.Item]) -> str:
+class PlannedCheck(NamedTuple):
+    name: str
+    portable: Portable
+    case: Case
+
+
+def plan(visit: SiteState, checks: list[PlannedCheck]) -> str:
     """An upper bound: each start is charged with a whole node for its whole time limit."""
     site = visit.site
     cluster = visit.facts.config["ClusterName"]
@@ -22,18 +28,15 @@ def plan(visit: Visit, items: list[pytest.Item]) -> str:
         ways[name] = routes.route(site, visit.admission, target, power)
         lines += _remarks(visit, ways[name])
         all_jobs += routes.needs_held_job(visit.admission, target)
-    for item in items:
-        portable, place = portable_of(item), place_of(item)
-        if not portable or not place or place.skip or not (asked := target_of(place)):
+    for name, portable, case in checks:
+        if case.skip or not (asked := target_of(case)):
             continue
         way = ways[asked.name]
         if not portable.jobs or (way.way == "held" and portable.over in RUNS_JOBS):
             continue
-        jobs, hours = _cost(visit, portable, place, way.target)
+        jobs, hours = _cost(visit, portable, case, way.target)
         all_jobs, all_hours = all_jobs + jobs, all_hours + hours
-        lines.append(
-            f"  {item.name}: {jobs} jobs in {asked.partition}, up to {hours:.2f} CPU hours"
-        )
+        lines.append(f"  {name}: {jobs} jobs in {asked.partition}, up to {hours:.2f} CPU hours")
     lines += [
         f"Targets: {', '.join(site.targets) or 'none, so the run only reads'}.",
         f"In all, at most {all_jobs} jobs and {all_hours:.2f} CPU hours.",
@@ -43,7 +46,7 @@ def plan(visit: Visit, items: list[pytest.Item]) -> str:
     return "\n".join(lines)
 
 
-def _remarks(visit: Visit, route: routes.Route) -> list[str]:
+def _remarks(visit: SiteState, route: routes.Route) -> list[str]:
     target, remarks = route.target, []
     if route.way == "held":
         return [f"  {target.name}: 1 held job only, since {route.power}. {routes.REMEDY}"]
@@ -60,12 +63,12 @@ def _remarks(visit: Visit, route: routes.Route) -> list[str]:
     return [f"  {target.name}: {'; '.join(remarks)}."] if remarks else []
 
 
-def _cost(visit: Visit, portable: Portable, place: Place, target: Target) -> tuple[int, float]:
+def _cost(visit: SiteState, portable: Portable, case: Case, target: Target) -> tuple[int, float]:
     facts, seconds = visit.facts, target.seconds
     if portable.over == "sweeps":
         nodes, _ = sweep.nodes_to_sweep(facts, visit.site, target)
         return len(nodes), facts.cpus_of(nodes) * seconds / 3600
-    if isinstance(place.subject, Preemption):
-        seconds = max(seconds, place.subject.preemptor.seconds)
+    if isinstance(case.subject, Preemption):
+        seconds = max(seconds, case.subject.preemptor.seconds)
     largest = max((facts.cpus_of([it]) for it in facts.nodes_of(target.partition)), default=0)
     return portable.jobs, portable.starts * largest * seconds / 3600

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from slurmlab.slurm.facts import Facts
-from slurmlab.slurm.preemptions import fate_under
+from slurmlab.jobs.facts import Facts
+from slurmlab.jobs.preemptions import fate_under
 from slurmlab.slurm.records import JobRecord, names_in
 from slurmlab.slurm.values import meaning
 

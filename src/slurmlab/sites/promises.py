@@ -2,17 +2,17 @@
 
 from dataclasses import dataclass
 
-from slurmlab.errors import InputError, LabError, unknown
-from slurmlab.inputs import shapes
-from slurmlab.scenarios.settings import known_keys, read_layer
-from slurmlab.slurm.facts import Facts, Fields
+from slurmlab.core import shapes
+from slurmlab.core.errors import InputError, LabError, unknown
+from slurmlab.jobs.facts import Facts, Fields
+from slurmlab.results.secrecy import is_secret
 from slurmlab.slurm.ranges import expand
-from slurmlab.slurm.secrecy import is_secret
+from slurmlab.slurm.settings import known_keys, read_layer
 from slurmlab.slurm.values import meaning
 
 NAMED_KINDS = ("partitions", "nodes", "qos", "reservations")
 KEYS = (*NAMED_KINDS, "slurm", "slurm_conf", "unavailable_nodes")
-MOST_PROMISES = 2000
+MAX_PROMISES = 2000
 # What Slurm shows under another name than its files use.
 SHOWN_AS = {
     "cpus": "cputot",
@@ -115,8 +115,8 @@ def read_expected(value: object) -> Expected:
         for (kind, owner), settings in layers.items()
         for key, setting in read_layer(settings, f"site_expect: {kind} {owner}".strip()).items()
     ]
-    if len(promises) > MOST_PROMISES:
-        raise InputError(f"site_expect: more than the limit of {MOST_PROMISES} promises")
+    if len(promises) > MAX_PROMISES:
+        raise InputError(f"site_expect: more than the limit of {MAX_PROMISES} promises")
     for promise in promises:
         if is_secret(promise.key, promise.words):
             raise InputError(

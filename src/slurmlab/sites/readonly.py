@@ -8,7 +8,7 @@ import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 
-from slurmlab.errors import InputError
+from slurmlab.core.errors import InputError
 from slurmlab.slurm.scripts import DIRECTIVE
 
 # The last ones are the wrappers that Slurm ships for other batch systems.

@@ -1,9 +1,9 @@
 """Which of a site's nodes and partitions take users' jobs, and which were promised not to."""
 
+from slurmlab.jobs.facts import Facts
+from slurmlab.results.secrecy import without_job_ids
 from slurmlab.sites.inventory import Site
-from slurmlab.slurm.facts import Facts
 from slurmlab.slurm.records import NodeRecord
-from slurmlab.slurm.secrecy import without_job_ids
 
 
 def held_for_maintenance(facts: Facts) -> dict[str, str]:

@@ -2,44 +2,48 @@
 
 import contextlib
 import dataclasses
-import json
 import os
 import signal
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import get_args
+from typing import Any
 
-import pytest
-
-from slurmlab.checking import markers
-from slurmlab.checking.asked import Asked
-from slurmlab.checking.places import Over, Place, Portable, place_of, portable_of, require_needs
-from slurmlab.errors import Contradiction, InputError, LabError
-from slurmlab.inputs.variables import Variables
-from slurmlab.lab import locks
+from slurmlab.cluster.cases import Case, Portable
+from slurmlab.cluster.needs import require_needs
+from slurmlab.cluster.protocol import Capability, CheckRequest, NotApplicable
+from slurmlab.core import locks
+from slurmlab.core.errors import CheckFailed, InputError, LabError
+from slurmlab.results.masking import Mask
 from slurmlab.results.model import Result
 from slurmlab.sites import contests, placing, snapshot
-from slurmlab.sites.bench import SiteBench
+from slurmlab.sites.context import SiteContext
 from slurmlab.sites.headline import headline
-from slurmlab.sites.inventory import SITE_VARIABLE, read_site
+from slurmlab.sites.inventory import read_site
 from slurmlab.sites.jobs import Target
-from slurmlab.sites.plan import plan
-from slurmlab.sites.visit import Visit
-from slurmlab.slurm.masking import Mask
+from slurmlab.sites.plan import PlannedCheck, plan
+from slurmlab.sites.state import SiteState
 
 INTERRUPTIONS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+NEVER_ON_A_SITE = {
+    Capability.SCENARIOS: (
+        "it is written for a lab's scenario, and a site's configuration is never changed. "
+        "On a site, only checks with the marker `portable` run"
+    ),
+    Capability.ROOT: "it needs root",
+    Capability.OTHER_USERS: "it needs a second user",
+    Capability.FAULTS: "it stops a daemon or a node, which is never done on a site",
+    Capability.HOOKS: "it makes a Prolog or an Epilog fail or block, which is never done on a site",
+    Capability.LOGS: "it reads the daemons' logs, which needs root",
+}
 
 
-class SiteSession:
-    kind = "site"
+class SiteCluster:
     is_private = False
+    lists_deselected = True
 
-    def __init__(self, variables: Variables) -> None:
-        self.variables = variables
-        # Taken out, since on a login node the environment goes into each job.
-        handed = json.loads(os.environ.pop(SITE_VARIABLE))
-        self.only_plans: bool = handed["only_plans"]
-        self._visit = Visit(read_site(handed["name"], handed["variables"]))
+    def __init__(self, handed: Mapping[str, Any]) -> None:
+        """`handed` has the login host's name and variables, as accept.yml found them."""
+        self._visit = SiteState(read_site(handed["name"], handed["variables"]))
         self._expect_file: str = handed["expect_file"]
         self._trouble = ""
         self.mask = Mask()
@@ -52,35 +56,19 @@ class SiteSession:
             signal.signal(number, self._interrupt)
 
     def _interrupt(self, *_: object) -> None:
-        self._visit.connection.is_interrupted = True
+        self._visit.connection.clock.is_interrupted = True
 
     def claim(self) -> None:
         locks.acquire(f"The site {self._visit.site.name}", os.getpid())
 
-    def places(self, portable: Portable) -> list[Place]:
-        return placing.places(self._visit.site, portable)
+    def cases(self, portable: Portable) -> list[Case]:
+        return placing.cases(self._visit.site, portable)
 
-    def asked(self, items: list[pytest.Item]) -> Asked:
-        def is_about(subject: object) -> Callable[[pytest.Item], bool]:
-            return lambda item: getattr(place_of(item), "subject", None) is subject
+    def lacks(self, capability: Capability) -> str:
+        return NEVER_ON_A_SITE[capability]
 
-        site = self._visit.site
-        named = {
-            **{f"promise {it.name}": it for it in site.expected.promises},
-            **{f"target {name}": it for name, it in site.targets.items()},
-            **{f"policy {name}": it for name, it in site.policies.items()},
-        }
-        asked = {entry: is_about(subject) for entry, subject in named.items()}
-        if site.expected.versions:
-            asked["promise slurm"] = lambda item: item.name == "test_versions_agree"
-        return asked
-
-    def arrange(self, items: list[pytest.Item]) -> None:
-        def turn(item: pytest.Item) -> int:
-            portable = portable_of(item) if place_of(item) else None
-            return get_args(Over).index(portable.over) if portable else -1
-
-        items.sort(key=turn)
+    def asked(self) -> list[str]:
+        return placing.asked(self._visit.site)
 
     def _arrive(self) -> None:
         self._visit.arrive()
@@ -91,38 +79,33 @@ class SiteSession:
             self._expect_file = ""
             self.notes.append(snapshot.write(self._visit, Path(file)))
 
-    def plan(self, items: list[pytest.Item]) -> str:
+    def plan(self, checks: list[PlannedCheck]) -> str:
         self._arrive()
         if self._visit.site.targets:
             self._visit.require_ordinary_user()
-        return "\n".join([plan(self._visit, items), *self.notes])
+        return "\n".join([plan(self._visit, checks), *self.notes])
 
     @contextlib.contextmanager
-    def bench(self, request: pytest.FixtureRequest) -> Iterator[SiteBench]:
-        if mistake := markers.mistake_in(request.node):
-            raise InputError(mistake)
-        portable, place = portable_of(request.node), place_of(request.node)
-        if not portable or not place:
-            pytest.skip(placing.why_not_on_a_site(request.node))
-        if reason := placing.forbidden_fixture(request.node) or place.skip:
-            pytest.skip(reason)
+    def context(self, request: CheckRequest) -> Iterator[SiteContext]:
+        portable, case = request.portable, request.case
+        assert portable and case
         self._arrive()
-        visit, target = self._visit, placing.target_of(place)
+        visit, target = self._visit, placing.target_of(case)
         if target:
-            visit.open_ledger()
+            visit.open_run_folder()
             visit.note_nodes()
         if target and portable.over != "targets":
             visit.require_not_halted(target)
         if portable.over == "contests":
-            contests.require_mode(visit.facts, place.subject, portable.mode)
+            contests.require_mode(visit.facts, case.subject, portable.mode)
         elif target and portable.over != "targets":
             target = self._usable(target, runs_jobs=portable.over in placing.RUNS_JOBS)
             if portable.over != "policies":
-                place = dataclasses.replace(place, options=target.options)
-        require_needs(portable, place, visit.facts)
+                case = dataclasses.replace(case, options=target.options)
+        require_needs(portable, case, visit.facts)
         if target and "accounting" in portable.needs and not visit.facts.accounting_answer.ok:
             raise LabError("it needs accounting, which does not answer")
-        bench = SiteBench(visit, portable, place, target)
+        bench = SiteContext(visit, portable, case, target)
         yield bench
         bench.clean_up()
 
@@ -130,16 +113,15 @@ class SiteSession:
         """Return the target as its jobs are submitted, which may be with a reservation."""
         route = self._visit.route(target)
         if runs_jobs and route.way == "held":
-            pytest.skip(route.why_not_run)
+            raise NotApplicable(route.why_not_run)
         if not self._visit.dry_run(route.target).ok:
             raise LabError(f"no job went to {target.name}, since sbatch --test-only refuses it")
         return route.target
 
-    def rerun(self, item: pytest.Item) -> str:
-        return ""
+    def rerun_variables(self) -> None:
+        """Only accept.yml reaches a site."""
 
     def describe(self, result: Result) -> None:
-        self.close()
         visit = self._visit
         config, total = visit.facts.known_config, visit.facts.known_node_count
         result.slurm = config.get("SLURM_VERSION", visit.client_version)
@@ -156,10 +138,13 @@ class SiteSession:
         }
 
     def close(self) -> None:
+        self.conclude()
+
+    def conclude(self) -> None:
         # From here on, a further Ctrl-C must not cut the cleaning short.
         for number in INTERRUPTIONS:
             signal.signal(number, signal.SIG_IGN)
         try:
             self._visit.leave()
-        except (LabError, Contradiction) as error:
+        except (LabError, CheckFailed) as error:
             self._trouble = f"it could not clean up: {error}"

@@ -9,11 +9,11 @@ from typing import Any
 
 import yaml
 
-from slurmlab.errors import InputError, LabError
+from slurmlab.core.errors import InputError, LabError
+from slurmlab.jobs.facts import Facts, Fields
 from slurmlab.sites import service
-from slurmlab.sites.promises import MOST_PROMISES, NAMED_KINDS, field, read_expected
-from slurmlab.sites.visit import Visit
-from slurmlab.slurm.facts import Facts, Fields
+from slurmlab.sites.promises import MAX_PROMISES, NAMED_KINDS, field, read_expected
+from slurmlab.sites.state import SiteState
 from slurmlab.slurm.ranges import fold
 
 CHANGES_BY_ITSELF = ("BOOT_TIME", "HASH_VAL", "NEXT_JOB_ID")
@@ -36,7 +36,7 @@ def require_new(path: Path) -> None:
         raise InputError(f"{path} can't be written: there is no folder {path.parent}")
 
 
-def write(visit: Visit, path: Path) -> str:
+def write(visit: SiteState, path: Path) -> str:
     """Return a sentence on what was written."""
     facts, gaps = visit.facts, []
     expect: dict[str, Any] = {"slurm": facts.config["SLURM_VERSION"]}
@@ -60,8 +60,8 @@ def write(visit: Visit, path: Path) -> str:
         + len(expect.get("slurm_conf", ()))
         + sum(len(it) for kind in NAMED_KINDS for it in expect.get(kind, {}).values())
     )
-    if count > MOST_PROMISES:
-        gaps.append(f"That is over the limit of {MOST_PROMISES} promises, so take some out.")
+    if count > MAX_PROMISES:
+        gaps.append(f"That is over the limit of {MAX_PROMISES} promises, so take some out.")
     remarks = [
         f"What {visit.site.name} was on {date.today()}. Each line is now a promise, also for "
         "what is down, closed or unsafe today, so take out what should not stay.",

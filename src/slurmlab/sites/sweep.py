@@ -3,17 +3,17 @@
 import re
 from dataclasses import dataclass, field
 
-from slurmlab.errors import Contradiction, LabError
+from slurmlab.core.errors import CheckFailed, LabError
+from slurmlab.jobs.facts import Facts
+from slurmlab.jobs.job import Job
 from slurmlab.sites.client import SiteSlurm, TooManyJobs
 from slurmlab.sites.inventory import Site
 from slurmlab.sites.jobs import Target
 from slurmlab.sites.service import held_for_maintenance
 from slurmlab.sites.watch import StillQueued
-from slurmlab.slurm.facts import Facts
-from slurmlab.slurm.job import Job
 
 # If jobs drain their nodes, the sweep must not go on to drain them all.
-MOST_FAILURES = 3
+MAX_FAILURES = 3
 # Options that some of a partition's nodes may not meet, and how sbatch says so.
 NARROWING = {"constraint", "cpus-per-task", "exclude", "gpus-per-node", "gres", "mem", "tmp"}
 NO_MATCH = re.compile("node configuration is not available|specification can not be satisfied")
@@ -69,9 +69,9 @@ def sweep(slurm: SiteSlurm, nodes: list[str], at_once: int) -> Sweep:
             if not of_job or any(it.is_final or it.is_held or it.restarts for it in of_job)
         ]
 
-    why_not = f"the sweep stopped after {MOST_FAILURES} nodes had failed"
-    while (untried and len(found.failed) < MOST_FAILURES) or jobs:
-        while untried and len(jobs) < at_once and len(found.failed) < MOST_FAILURES:
+    why_not = f"the sweep stopped after {MAX_FAILURES} nodes had failed"
+    while (untried and len(found.failed) < MAX_FAILURES) or jobs:
+        while untried and len(jobs) < at_once and len(found.failed) < MAX_FAILURES:
             node = untried.pop()
             try:
                 jobs[node] = slurm.submit(label=node, nodelist=node)
@@ -80,7 +80,7 @@ def sweep(slurm: SiteSlurm, nodes: list[str], at_once: int) -> Sweep:
                     raise LabError(f"the queue is full: {refusal}") from None
                 untried.append(node)
                 at_once = len(jobs)
-            except Contradiction as refusal:
+            except CheckFailed as refusal:
                 if NO_MATCH.search(str(refusal)) and slurm.options.keys() & NARROWING:
                     found.ruled_out.append(node)
                 else:

@@ -1,18 +1,16 @@
 """Watching on a real site: only this run's jobs, gently, and with time for a queue."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
-from slurmlab.errors import Contradiction, LabError
-from slurmlab.polling import Deadline
+from slurmlab.core.clock import Deadline
+from slurmlab.core.errors import CheckFailed, LabError
+from slurmlab.jobs.commands import PARSABLE, Commands, accepted
+from slurmlab.jobs.watch import WAIT_SECONDS, Impossible, Watch
 from slurmlab.sites.connection import Connection
-from slurmlab.sites.ledger import Ledger
-from slurmlab.slurm.commands import PARSABLE, Commands, accepted
+from slurmlab.sites.run_folder import RunFolder
 from slurmlab.slurm.records import JobRecord, NodeRecord
-from slurmlab.slurm.watch import WAIT_SECONDS, Impossible, Watch
 
-T = TypeVar("T")
-LONGEST_PAUSE = 10
+MAX_PAUSE = 10
 
 
 class StillQueued(LabError):
@@ -20,21 +18,21 @@ class StillQueued(LabError):
 
 
 class OwnJobs(Commands):
-    def __init__(self, connection: Connection, ledger: Ledger | None) -> None:
+    def __init__(self, connection: Connection, run_folder: RunFolder | None) -> None:
         super().__init__(connection)
         self.ids: list[int] = []
-        self._ledger = ledger
+        self._run_folder = run_folder
         self._latest: dict[int, list[JobRecord]] = {}
 
     def of(self, job_id: int) -> list[JobRecord]:
         """None, if the id has gone to another job."""
         command = f"scontrol --all show job {job_id:d}"
         done = self.shell.run(f"{PARSABLE} {command}")
-        if "Invalid job id" in done.output or not self._ledger:
+        if "Invalid job id" in done.output or not self._run_folder:
             return []
-        self._ledger.beat()
+        self._run_folder.beat()
         records = JobRecord.parse_all(accepted(done, command))
-        marked = self._ledger.is_marked
+        marked = self._run_folder.is_marked
         return [it for it in records if marked(it.fields["JobName"], it.fields["WorkDir"])]
 
     def job_records(self) -> list[JobRecord]:
@@ -45,9 +43,11 @@ class OwnJobs(Commands):
 
 
 class SiteWatch(Watch):
-    def __init__(self, connection: Connection, ledger: Ledger | None, wait_seconds: int) -> None:
-        self.own = OwnJobs(connection, ledger)
-        super().__init__(self.own, lambda: None)
+    def __init__(
+        self, connection: Connection, run_folder: RunFolder | None, wait_seconds: int
+    ) -> None:
+        self.own = OwnJobs(connection, run_folder)
+        super().__init__(self.own, lambda: None, clock=connection.clock)
         self.connection = connection
         self.after_look: Callable[[], None] = lambda: None
         self._wait_seconds = wait_seconds
@@ -63,35 +63,23 @@ class SiteWatch(Watch):
     def require_no_stall(self, state: str, within: float = 0) -> None:
         """No check that runs on a site waits for a state that passes by itself."""
 
-    def until(
-        self,
-        missed: str,
-        condition: Callable[[], T | None],
-        timeout: float | Deadline,
-        last_seen: Callable[[], str] = str,
-    ) -> T:
-        deadline = timeout if isinstance(timeout, Deadline) else Deadline(timeout)
-        while True:
-            limit = self._wait_seconds + max(0, deadline.seconds - WAIT_SECONDS)
-            is_last = deadline.elapsed >= limit
-            self.look()
-            try:
-                if value := condition():
-                    return value
-            except Impossible as reason:
-                if any(not self.records[it] for it in self.forgotten):
-                    raise LabError(f"{missed} in view: Slurm forgot it between two looks") from None
-                raise Contradiction(f"{missed}: {reason}") from None
-            if is_last:
-                break
-            self.connection.rest(min(deadline.elapsed / 8, LONGEST_PAUSE))
-        message = f"{missed} within {limit:.0f} s"
+    def deadline(self, timeout: float) -> Deadline:
+        """`wait_seconds` takes the place of the usual wait, and a longer one is added to it."""
+        seconds = self._wait_seconds + max(0, timeout - WAIT_SECONDS)
+        return Deadline(seconds, clock=self.clock, pace=lambda spent: min(spent / 8, MAX_PAUSE))
+
+    def _impossible(self, missed: str, reason: Impossible) -> Exception:
+        if any(not self.records[it] for it in self.forgotten):
+            return LabError(f"{missed} in view: Slurm forgot it between two polls")
+        return super()._impossible(missed, reason)
+
+    def _timed_out(self, message: str, last_seen: str, slowest: float) -> Exception:
         for job_id, records in self.records.items():
             for it in records:
                 if it.state in ("PENDING", "CONFIGURING"):
                     state = f"still {it.state}, for Slurm's reason {it.reason}"
-                    raise StillQueued(f"{message}: {self.name_of(job_id)} is {state}")
-        message += f": {last_seen()}" if last_seen() else ""
-        if limit < WAIT_SECONDS:
-            raise LabError(f"{message}, which is too short a wait to tell")
-        raise Contradiction(message)
+                    return StillQueued(f"{message}: {self.name_of(job_id)} is {state}")
+        message += f": {last_seen}" if last_seen else ""
+        if self._wait_seconds < WAIT_SECONDS:
+            return LabError(f"{message}, which is too short a wait to tell")
+        return CheckFailed(message)

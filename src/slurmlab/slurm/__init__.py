@@ -1,1 +1,1 @@
-"""A Slurm client that knows neither Docker nor pytest."""
+"""Turns Slurm's text into data and back. It runs nothing."""

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from ClusterShell.NodeSet import RESOLVER_NOGROUP, NodeSet
 from ClusterShell.RangeSet import RangeSet
 
-from slurmlab.errors import InputError
+from slurmlab.core.errors import InputError
 
 # About three times the largest machine that has been built.
 MAX_NAMES = 500_000

@@ -3,7 +3,7 @@
 import re
 import textwrap
 
-from slurmlab.errors import InputError
+from slurmlab.core.errors import InputError
 
 # sbatch's own, and those of burst buffers and of other batch systems.
 DIRECTIVE = re.compile(r"#SBATCH|#[A-Z_]{2,}\s")

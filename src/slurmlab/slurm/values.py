@@ -2,8 +2,9 @@
 
 import re
 
-from slurmlab.scenarios.settings import CLOCK_KEYS, options_of
+from slurmlab.core.shapes import options_of
 from slurmlab.slurm.ranges import expand
+from slurmlab.slurm.settings import CLOCK_KEYS
 
 MINUTE_KEYS = {key.lower() for key in CLOCK_KEYS} - {"preemptexempttime"} | {
     "maxwalldurationperjob"

@@ -7,15 +7,15 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from slurmlab.errors import InputError
-from slurmlab.scenarios.settings import options_of
+from slurmlab.core.errors import InputError
+from slurmlab.core.shapes import options_of
 from slurmlab.twins.dumps import Dump, Options
-from slurmlab.twins.qos import MOST_SUBMITTED, obstacle
+from slurmlab.twins.qos import MAX_SUBMITTED, obstacle
 from slurmlab.twins.record import FEWER_ACCOUNTS, Record, created_empty
 
 # Each is a command at every start of the twin.
-MOST_ACCOUNTS = 100
-MOST_OTHER_USERS = 30
+MAX_ACCOUNTS = 100
+MAX_OTHER_USERS = 30
 STAND_IN_ACCOUNT = "standin"
 
 
@@ -87,7 +87,7 @@ def _open_leaves(accounts: dict[str, Options], named: Named) -> list[str]:
     """A Deny list or a low limit also closes the accounts below the one that it is set on."""
     closed = set(named.denied_accounts)
     for name, own in accounts.items():
-        is_cramped = name != "root" and obstacle(own, submitted=MOST_SUBMITTED, nodes=2)
+        is_cramped = name != "root" and obstacle(own, submitted=MAX_SUBMITTED, nodes=2)
         if is_cramped or own.get("Parent") in closed - {"root"}:
             closed.add(name)
     others = {"root", *closed, *option_names(accounts.values(), "parent")}
@@ -120,13 +120,13 @@ def _default_first(associations: list[Options]) -> list[Options]:
 
 def _thinned(accounts: dict[str, Options], needed: list[str], record: Record) -> dict[str, Options]:
     kept: set[str] = set()
-    for name in [*needed, *list(accounts)[:MOST_ACCOUNTS]]:
+    for name in [*needed, *list(accounts)[:MAX_ACCOUNTS]]:
         while name in accounts and name not in kept:
             kept.add(name)
             name = accounts[name].get("Parent", "")
     if len(kept) < len(accounts):
         reason = (
-            f"{len(kept)} of {len(accounts)} are kept: those named, and the first {MOST_ACCOUNTS}"
+            f"{len(kept)} of {len(accounts)} are kept: those named, and the first {MAX_ACCOUNTS}"
         )
         record.note_loss(FEWER_ACCOUNTS, reason)
     return {name: options for name, options in accounts.items() if name in kept}
@@ -137,7 +137,7 @@ def _others(dump: Dump, accounts: dict[str, Options], left_out: str) -> dict[str
     members: Counter[str] = Counter()
     for name, associations in dump.users.items():
         kept = [it for it in _default_first(associations) if it["Account"] in accounts][:5]
-        is_wanted = kept and members[kept[0]["Account"]] < 2 and len(others) < MOST_OTHER_USERS
+        is_wanted = kept and members[kept[0]["Account"]] < 2 and len(others) < MAX_OTHER_USERS
         if is_wanted and name not in ("root", left_out):
             members[kept[0]["Account"]] += 1
             others[f"user{len(others) + 1}"] = kept

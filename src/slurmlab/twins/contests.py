@@ -4,9 +4,9 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from slurmlab.checking.places import Contest, Place
-from slurmlab.scenarios.settings import merge
-from slurmlab.slurm.preemptions import fate_under
+from slurmlab.cluster.cases import Case, PreemptionPair
+from slurmlab.jobs.preemptions import fate_under
+from slurmlab.slurm.settings import merge
 from slurmlab.slurm.values import clock_seconds, meaning
 from slurmlab.twins import jobs
 from slurmlab.twins.accounts import names
@@ -14,7 +14,7 @@ from slurmlab.twins.partitions import Partitions
 from slurmlab.twins.qos import value_of
 
 # A check waits this out. A longer grace or exempt time is not worth the wait.
-LONGEST_DELAY = 120
+MAX_DELAY = 120
 # A QOS is tried in this many of the partitions that allow it, so that large sites stay quick.
 PARTITIONS_PER_QOS = 4
 UNLIMITED = 2**32 - 1
@@ -38,22 +38,22 @@ class Pair:
     kind: tuple[object, ...]
 
 
-def contests(partitions: Partitions, mode: str) -> list[Place]:
+def contests(partitions: Partitions, mode: str) -> list[Case]:
     """Returns one pair of each kind whose victim should meet the fate `mode`."""
     conf = merge([partitions.twin.scenario.slurm_conf, partitions.twin.overlay])
     if gap := partitions.twin.record.gaps.get("preemption"):
-        return [Place("any", partitions.folder, skip=gap)] if mode == "OFF" else []
+        return [Case("any", partitions.folder, skip=gap)] if mode == "OFF" else []
     preempt_type = meaning("PreemptType", conf.get("PreemptType", ""))
     if not preempt_type:
         return []
     find = _pairs_by_qos if preempt_type == {"qos"} else _pairs_by_tier
-    chosen: dict[object, Place] = {}
+    chosen: dict[object, Case] = {}
     for pair in find(partitions, conf):
         earlier = chosen.get(pair.kind)
         if pair.fate == mode and (not earlier or earlier.skip):
-            place = _place(partitions, conf, pair)
-            if place and not (earlier and place.skip):
-                chosen[pair.kind] = place
+            case = _case(partitions, conf, pair)
+            if case and not (earlier and case.skip):
+                chosen[pair.kind] = case
     return list(chosen.values())
 
 
@@ -106,17 +106,17 @@ def _number(value: str) -> int:
     return int(value) if value.isdecimal() else UNLIMITED
 
 
-def _place(partitions: Partitions, conf: dict[str, str], pair: Pair) -> Place | None:
+def _case(partitions: Partitions, conf: dict[str, str], pair: Pair) -> Case | None:
     both = (pair.victim, pair.rival)
     first, second = (partitions.nodes[it.partition] for it in both)
     node = min((it for it in first if it in second), key=partitions.cpus, default=None)
     if not node:
         return None
     victim, rival = (_options(partitions, it) | {"nodelist": node} for it in both)
-    contest = Contest(node, victim, rival)
+    contest = PreemptionPair(node, victim, rival)
     name = "-by-".join(it.qos or it.partition for it in both)
     skip = _why_no_room(partitions, contest) or _why_no_answer(partitions, conf, pair, victim)
-    return Place(name, partitions.folder, {}, skip, contest)
+    return Case(name, partitions.folder, {}, skip, contest)
 
 
 def _options(partitions: Partitions, entrant: Entrant) -> dict[str, object]:
@@ -128,7 +128,7 @@ def _options(partitions: Partitions, entrant: Entrant) -> dict[str, object]:
     return options | jobs.fitting_options(own, options, partitions.all_qos)
 
 
-def _why_no_room(partitions: Partitions, contest: Contest) -> str:
+def _why_no_room(partitions: Partitions, contest: PreemptionPair) -> str:
     """Says why one of the two jobs can't have the whole node, or nothing."""
     cpus = partitions.cpus(contest.node)
     for options in map(dict, (contest.victim, contest.preemptor)):
@@ -171,4 +171,4 @@ def _why_no_answer(
         delay, cause = 2 * int(conf.get("SchedulerTimeSlice", 30)), "SchedulerTimeSlice"
     elif pair.fate == "SUSPEND" and "suspend_grace_time" not in parameters:
         delay = 0
-    return f"{cause} would keep the check waiting for {delay} s" if delay > LONGEST_DELAY else ""
+    return f"{cause} would keep the check waiting for {delay} s" if delay > MAX_DELAY else ""

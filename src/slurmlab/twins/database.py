@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from slurmlab.errors import InputError
-from slurmlab.inputs.variables import Variables
+from slurmlab.cluster.variables import Variables
+from slurmlab.core.errors import InputError
 from slurmlab.slurm.values import meaning
 from slurmlab.twins.accounts import Named, accounts_and_users, names, option_names
 from slurmlab.twins.dumps import Dump, Options, read_dump, read_qos

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from slurmlab.errors import InputError
-from slurmlab.inputs import shapes
+from slurmlab.core import shapes
+from slurmlab.core.errors import InputError
+from slurmlab.slurm.conffile import read_site_text
 from slurmlab.slurm.values import clock_seconds
-from slurmlab.twins.conffile import read_site_text
 
 Options = dict[str, str]
 

@@ -8,17 +8,17 @@ from pathlib import Path
 
 import yaml
 
-from slurmlab.errors import InputError
+from slurmlab.cluster.variables import Variables
+from slurmlab.core.errors import InputError
+from slurmlab.core.textfiles import read_text
 from slurmlab.images import store
 from slurmlab.images.build import slurm_version
-from slurmlab.inputs.textfiles import read_text
-from slurmlab.inputs.variables import Variables
-from slurmlab.releases import Release
 from slurmlab.scenarios.scenario import DESCRIPTION_FILE
 from slurmlab.scenarios.scripts import LUA_KEYS
+from slurmlab.slurm.conffile import read_site_text
+from slurmlab.slurm.releases import Release
 from slurmlab.slurm.values import meaning
-from slurmlab.twins.conffile import read_site_text
-from slurmlab.twins.draft import Draft, make_draft, without_unsafe_stubs
+from slurmlab.twins.config import TwinConfig, make_config, without_unsafe_stubs
 from slurmlab.twins.record import RECORD_FILE, Record
 from slurmlab.twins.rehearsal import rehearse
 from slurmlab.twins.replaced import try_replaced
@@ -38,7 +38,7 @@ def make_twin(variables: Variables, image: str, is_checked: bool) -> tuple[Recor
 
     Only where the twin `is_checked` will a verdict tell of a Lua script that does not load.
     """
-    folder, draft = variables.twin_folder, make_draft(variables)
+    folder, draft = variables.twin_folder, make_config(variables)
     made_from = store.digest(image, repr(draft))
     if (earlier := unedited_record(folder)) and earlier.made_from == made_from:
         _require_lua(earlier, variables.site_conf.parent, is_checked)
@@ -98,7 +98,7 @@ def _digest(folder: Path, record_json: str) -> str:
     )
 
 
-def _write(folder: Path, draft: Draft) -> None:
+def _write(folder: Path, draft: TwinConfig) -> None:
     folder.parent.mkdir(mode=0o700, exist_ok=True)
     # In the parent, so that a twin which is moved out is no longer ignored.
     ignore = folder.parent / ".gitignore"

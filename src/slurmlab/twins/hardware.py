@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from slurmlab.errors import InputError
-from slurmlab.scenarios.settings import options_of
+from slurmlab.core.errors import InputError
+from slurmlab.core.shapes import options_of
+from slurmlab.slurm.conffile import Reader, Setting
 from slurmlab.slurm.ranges import expand
-from slurmlab.twins.conffile import Reader, Setting
 from slurmlab.twins.record import Record
 from slurmlab.twins.siteconf import Settings, by_key, names_in, read_topology, value_in
 
-MOST_DEVICES = 256
+MAX_DEVICES = 256
 # A name, a type, and a count.
 Resource = tuple[str, str, str]
 
@@ -61,8 +61,8 @@ def _lines_for(gres: Setting, described: list[Resource]) -> Iterator[str]:
                     "" if name in ("mps", "shard") else " Flags=CountOnly"
                 )
                 continue
-            if not count.isdigit() or int(count) > MOST_DEVICES:
-                raise InputError(f"{gres.where}: a node may have up to {MOST_DEVICES} GPUs")
+            if not count.isdigit() or int(count) > MAX_DEVICES:
+                raise InputError(f"{gres.where}: a node may have up to {MAX_DEVICES} GPUs")
             if numbers := list(itertools.islice(devices, int(count))):
                 yield f"{words} File={','.join(map(_device, numbers))}"
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from slurmlab.errors import InputError
-from slurmlab.inputs import textyaml
-from slurmlab.scenarios.settings import is_yes
+from slurmlab.core import textyaml
+from slurmlab.core.errors import InputError
+from slurmlab.jobs.commands import option_words
 from slurmlab.sites.jobs import read_policies, read_targets
-from slurmlab.slurm.commands import option_words
+from slurmlab.slurm.settings import is_yes
 from slurmlab.slurm.values import clock_seconds
 from slurmlab.twins import qos
 from slurmlab.twins.accounts import names
@@ -134,7 +134,7 @@ def _by_fitness(all_qos: Mapping[str, Options], partitions: Mapping[str, Partiti
         return (
             bool(qos.obstacle(limits)),
             bool(qos.least_options(limits)),
-            bool(qos.obstacle(limits, submitted=qos.MOST_SUBMITTED, nodes=2)),
+            bool(qos.obstacle(limits, submitted=qos.MAX_SUBMITTED, nodes=2)),
             name != "normal",
             name in of_hidden,
             name in (qos.STAND_IN, qos.URGENT_STAND_IN),

@@ -3,8 +3,8 @@
 import math
 from functools import cached_property
 
-from slurmlab.scenarios.settings import merge
 from slurmlab.slurm.ranges import expand
+from slurmlab.slurm.settings import merge
 from slurmlab.twins import jobs, qos
 from slurmlab.twins.record import OUT_OF_SERVICE, Twin, created_empty, partition_topic
 
@@ -52,7 +52,7 @@ class Partitions:
         options = self.options(name)
         if jobs.is_large(options):
             return f"{name} takes no job of one task, by MinNodes or MinTRES"
-        limit = self.low_limit(name, options, submitted=qos.MOST_SUBMITTED)
+        limit = self.low_limit(name, options, submitted=qos.MAX_SUBMITTED)
         return limit and f"{name} takes too few jobs at once: {limit}"
 
     def low_limit(self, name: str, options: dict[str, object], **size: int) -> str:

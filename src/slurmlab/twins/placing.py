@@ -1,6 +1,9 @@
 """Where each check runs on a twin, or why its answer could not be trusted there."""
 
-from slurmlab.checking.places import Place, Portable
+from dataclasses import dataclass
+from typing import Any
+
+from slurmlab.cluster.cases import Case, Portable
 from slurmlab.sites.jobs import Policy, read_policies, read_targets
 from slurmlab.twins.contests import contests
 from slurmlab.twins.database import GIVE_ACCOUNTS, GIVE_QOS
@@ -17,7 +20,20 @@ from slurmlab.twins.record import (
 )
 
 
-def places(twin: Twin, portable: Portable) -> list[Place]:
+@dataclass(frozen=True)
+class TwinCases:
+    """A twin, as the lab that runs it sees it."""
+
+    twin: Twin
+
+    def cases(self, portable: Portable) -> list[Case]:
+        return _cases(self.twin, portable)
+
+    def for_a_result(self) -> dict[str, Any]:
+        return self.twin.for_a_result()
+
+
+def _cases(twin: Twin, portable: Portable) -> list[Case]:
     if "twin" not in portable.on:
         return []
     partitions = Partitions(twin)
@@ -26,12 +42,12 @@ def places(twin: Twin, portable: Portable) -> list[Place]:
     reserved = [name for name, it in skips.items() if it.endswith(NEEDS_RESERVATION)]
     match portable.over:
         case "cluster":
-            return [Place("", folder, subject=twin)]
+            return [Case("", folder, subject=twin)]
         case "partitions":
             plain = (it for it in skips if it not in reserved)
-            return [Place(it, folder, partitions.options(it), skips[it]) for it in plain]
+            return [Case(it, folder, partitions.options(it), skips[it]) for it in plain]
         case "reserved partitions":
-            return [Place(it, folder, subject=partitions.options(it)) for it in reserved]
+            return [Case(it, folder, subject=partitions.options(it)) for it in reserved]
         case "jobs":
             return [_best_partition(partitions, portable)]
         case "contests":
@@ -41,13 +57,13 @@ def places(twin: Twin, portable: Portable) -> list[Place]:
             targets = read_targets(inventory.get("site_targets"))
             policies = read_policies(inventory.get("site_policies"), targets).values()
             return [
-                Place(it.name, folder, it.options, _policy_gap(partitions, it), it, "bob")
+                Case(it.name, folder, it.options, _policy_gap(partitions, it), it, "bob")
                 for it in policies
             ]
     return []
 
 
-def _best_partition(partitions: Partitions, portable: Portable) -> Place:
+def _best_partition(partitions: Partitions, portable: Portable) -> Case:
     """Returns the place for a check whose answer does not depend on the partition."""
     name = partitions.by_preference[0]
     options, skip = partitions.options(name), partitions.why_not(name)
@@ -55,7 +71,7 @@ def _best_partition(partitions: Partitions, portable: Portable) -> Place:
         skip = skip or partitions.why_cramped(name)
     if "two nodes" in portable.needs:
         skip = skip or partitions.low_limit(name, options, nodes=2)
-    return Place(name, partitions.folder, options, skip)
+    return Case(name, partitions.folder, options, skip)
 
 
 def _policy_gap(partitions: Partitions, policy: Policy) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from slurmlab.scenarios.settings import options_of
+from slurmlab.core.shapes import options_of
 from slurmlab.slurm.values import clock_seconds
 
 Limits = Mapping[str, str]
@@ -11,7 +11,7 @@ Limits = Mapping[str, str]
 # The twin's own QOS. The second may preempt the first.
 STAND_IN, URGENT_STAND_IN = "standin", "standin-urgent"
 # The most jobs that a check has in the queue at once, counting each task of an array.
-MOST_SUBMITTED = 4
+MAX_SUBMITTED = 4
 SBATCH_OPTIONS = {"cpu": "ntasks", "mem": "mem", "node": "nodes"}
 
 

@@ -6,11 +6,11 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from slurmlab.errors import InputError
-from slurmlab.inputs.textfiles import read_text
+from slurmlab.core.errors import InputError
+from slurmlab.core.sentences import joined
+from slurmlab.core.textfiles import read_text
 from slurmlab.scenarios.scenario import Scenario, read_scenario
-from slurmlab.scenarios.settings import Layer
-from slurmlab.sentences import joined
+from slurmlab.slurm.settings import Layer
 
 RECORD_FILE = "twin.json"
 FORMAT = 1

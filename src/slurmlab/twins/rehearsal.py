@@ -7,16 +7,16 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from slurmlab.errors import InputError
-from slurmlab.lab.switch import IGNORED_SETTING
+from slurmlab.core.errors import InputError
+from slurmlab.core.shapes import options_of
+from slurmlab.lab.reset import IGNORED_SETTING
 from slurmlab.scenarios.scripts import LUA_KEYS
-from slurmlab.scenarios.settings import options_of
-from slurmlab.twins.conffile import Setting
-from slurmlab.twins.draft import Draft, without
+from slurmlab.slurm.conffile import Setting
+from slurmlab.twins.config import TwinConfig, without
 from slurmlab.twins.record import Finding, partition_topic
 from slurmlab.twins.sandbox import Answer, Sandbox
 
-Ask = Callable[[Draft], Answer]
+Ask = Callable[[TwinConfig], Answer]
 
 
 class NoOneCause(InputError):
@@ -32,7 +32,7 @@ class Suspect:
         return f"{self.setting.key}={self.option or self.setting.value}"
 
 
-def rehearse(draft: Draft, sandbox: Sandbox) -> Draft:
+def rehearse(draft: TwinConfig, sandbox: Sandbox) -> TwinConfig:
     """Adds to the draft's record, and returns the draft without what this Slurm won't take."""
     dropped = []
     for culprit, finding in list(culprits_in(draft, sandbox.answer)):
@@ -43,7 +43,7 @@ def rehearse(draft: Draft, sandbox: Sandbox) -> Draft:
     return _without(draft, dropped)
 
 
-def culprits_in(draft: Draft, ask: Ask) -> Iterator[tuple[Suspect, Finding]]:
+def culprits_in(draft: TwinConfig, ask: Ask) -> Iterator[tuple[Suspect, Finding]]:
     culprits: dict[Suspect, str] = {}
     while found := _next_culprit(_without(draft, list(culprits)), ask):
         culprits[found[0]] = found[1]
@@ -56,13 +56,13 @@ def culprits_in(draft: Draft, ask: Ask) -> Iterator[tuple[Suspect, Finding]]:
         yield culprit, Finding(str(culprit), culprit.setting.where, how, "\n".join(words))
 
 
-def _without(draft: Draft, suspects: list[Suspect]) -> Draft:
+def _without(draft: TwinConfig, suspects: list[Suspect]) -> TwinConfig:
     for suspect in suspects:
         draft = without(draft, suspect.setting, suspect.option)
     return draft
 
 
-def _next_culprit(draft: Draft, ask: Ask) -> tuple[Suspect, str] | None:
+def _next_culprit(draft: TwinConfig, ask: Ask) -> tuple[Suspect, str] | None:
     answer = ask(draft)
 
     def is_cause(suspect: Suspect, complaint: str) -> bool:
@@ -88,7 +88,7 @@ def _next_culprit(draft: Draft, ask: Ask) -> tuple[Suspect, str] | None:
     )
 
 
-def _mentioned(draft: Draft, complaint: str) -> list[Suspect]:
+def _mentioned(draft: TwinConfig, complaint: str) -> list[Suspect]:
     """The narrowest first: an option, a value, and then a key."""
 
     def names(word: str) -> bool:
@@ -109,7 +109,7 @@ def _mentioned(draft: Draft, complaint: str) -> list[Suspect]:
     ]
 
 
-def _note_loss(draft: Draft, culprit: Suspect, verb: str) -> None:
+def _note_loss(draft: TwinConfig, culprit: Suspect, verb: str) -> None:
     setting, record = culprit.setting, draft.record
     record.note(str(culprit), setting.where, "dropped", f"Slurm {record.slurm} {verb} it")
     topics = [

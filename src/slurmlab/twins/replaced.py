@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from slurmlab.releases import Release
+from slurmlab.core.shapes import options_of
 from slurmlab.scenarios.options import flaw_of_option, known_options
-from slurmlab.scenarios.settings import options_of
-from slurmlab.twins.conffile import Setting
-from slurmlab.twins.draft import Draft
+from slurmlab.slurm.conffile import Setting
+from slurmlab.slurm.releases import Release
+from slurmlab.twins.config import TwinConfig
 from slurmlab.twins.record import Finding
 from slurmlab.twins.rehearsal import NoOneCause, culprits_in
 from slurmlab.twins.sandbox import Sandbox
@@ -17,7 +17,7 @@ from slurmlab.twins.scrub import rules
 NO_LONGER_TAKEN = re.compile(r"(?i)unrecognized key|defunct|obsolete|deprecated|no longer|removed")
 
 
-def try_replaced(draft: Draft, sandbox: Sandbox, release: Release) -> list[Finding]:
+def try_replaced(draft: TwinConfig, sandbox: Sandbox, release: Release) -> list[Finding]:
     """Returns the findings that the draft's record does not have yet. Slurm must take `draft`."""
     findings = [*_missing_keys(draft, sandbox), *_as_written(draft, sandbox)]
     refused = {it.where for it in (*draft.record.findings, *findings) if it.how == "refuses"}
@@ -30,7 +30,7 @@ def try_replaced(draft: Draft, sandbox: Sandbox, release: Release) -> list[Findi
     return [it for it in findings if (it.where, it.what.partition("=")[0], it.how) not in seen]
 
 
-def _missing_keys(draft: Draft, sandbox: Sandbox) -> Iterator[Finding]:
+def _missing_keys(draft: TwinConfig, sandbox: Sandbox) -> Iterator[Finding]:
     """The lab supplies these where the site's file has none."""
     given = {
         "ClusterName": "clustername" in draft.settings,
@@ -43,7 +43,7 @@ def _missing_keys(draft: Draft, sandbox: Sandbox) -> Iterator[Finding]:
             yield Finding(f"a file with no {key}", "slurm.conf", "refuses", "\n".join(words))
 
 
-def _as_written(draft: Draft, sandbox: Sandbox) -> list[Finding]:
+def _as_written(draft: TwinConfig, sandbox: Sandbox) -> list[Finding]:
     old = draft.replaced
     written = replace(
         draft,
@@ -62,7 +62,7 @@ def _as_written(draft: Draft, sandbox: Sandbox) -> list[Finding]:
 
 
 def _missing_plugins(
-    draft: Draft, setting: Setting, sandbox: Sandbox, release: Release
+    draft: TwinConfig, setting: Setting, sandbox: Sandbox, release: Release
 ) -> Iterator[Finding]:
     """A plugin that exists is not started, since it may need cgroups, hardware or a server."""
     kind = rules()["plugin_types"][setting.key]
@@ -90,7 +90,7 @@ def _is_in_other_builds(plugin: str, release: Release) -> bool:
     )
 
 
-def _ignored_options(draft: Draft, release: Release) -> Iterator[Finding]:
+def _ignored_options(draft: TwinConfig, release: Release) -> Iterator[Finding]:
     """Those of the settings that stay are reported as any scenario's are."""
     for key, setting in draft.replaced.settings.items():
         if setting.key in known_options() and key not in draft.settings:
@@ -101,7 +101,7 @@ def _ignored_options(draft: Draft, release: Release) -> Iterator[Finding]:
                     )
 
 
-def _left_out_keys(draft: Draft, sandbox: Sandbox) -> Iterator[Finding]:
+def _left_out_keys(draft: TwinConfig, sandbox: Sandbox) -> Iterator[Finding]:
     """A key whose value may not be shown is put to Slurm with a made-up value."""
     untold = {f"{start}{it.key}=1": it for start, it in reversed(draft.replaced.left_out)}
     for line, setting in reversed(untold.items()):
@@ -112,7 +112,7 @@ def _left_out_keys(draft: Draft, sandbox: Sandbox) -> Iterator[Finding]:
                 break
 
 
-def _by_feature(draft: Draft, sandbox: Sandbox) -> Iterator[Finding]:
+def _by_feature(draft: TwinConfig, sandbox: Sandbox) -> Iterator[Finding]:
     """The twin lists such nodes by name, which an older Slurm would take."""
     for setting in draft.replaced.by_feature[:1]:
         answer = sandbox.answer(draft, f"PartitionName=as-written Nodes={setting.value}\n")

@@ -10,17 +10,17 @@ from typing import Self
 import docker.errors
 import jinja2
 
-from slurmlab.archives import archive
-from slurmlab.inputs.textfiles import unix_text
+from slurmlab.core.archives import archive
+from slurmlab.core.paths import ROOT
+from slurmlab.core.shell import Shell
+from slurmlab.core.textfiles import unix_text
+from slurmlab.images.engine import engine
 from slurmlab.lab import daemons, resources
-from slurmlab.lab.engine import engine
-from slurmlab.paths import ROOT
-from slurmlab.releases import Release
-from slurmlab.scenarios.plan import Plan, make_plan
 from slurmlab.scenarios.scenario import MAX_NODES, make_scenario
-from slurmlab.scenarios.settings import escape
-from slurmlab.transport import Shell
-from slurmlab.twins.draft import Draft
+from slurmlab.scenarios.spec import ClusterSpec, make_spec
+from slurmlab.slurm.releases import Release
+from slurmlab.slurm.settings import escape
+from slurmlab.twins.config import TwinConfig
 from slurmlab.twins.siteconf import Settings, plain
 
 TEMPLATE = ROOT / "roles" / "scenario" / "templates" / "slurm.conf.j2"
@@ -104,17 +104,17 @@ class Sandbox:
                 engine().api.wait(container, timeout=60, condition="removed")
         engine().api.remove_network(self._network)
 
-    def answer(self, draft: Draft, extra_lines: str = "") -> Answer:
+    def answer(self, draft: TwinConfig, extra_lines: str = "") -> Answer:
         files = {name: unix_text(it) for name, it in draft.files.items()}
         scenario = make_scenario(Path("twin"), draft.description(), files)
-        plan = make_plan(scenario, {}, 1, self._release)
+        spec = make_spec(scenario, {}, 1, self._release)
         template = jinja2.Template(TEMPLATE.read_text(encoding="utf-8"), trim_blocks=True)
-        text = template.render(scenario_plan=plan.for_template()) + f"\n{extra_lines}"
+        text = template.render(scenario_plan=spec.for_template()) + f"\n{extra_lines}"
         if text not in self._answers:
-            self._answers[text] = self._try(plan, text)
+            self._answers[text] = self._try(spec, text)
         return self._answers[text]
 
-    def reading(self, draft: Draft, extra_line: str = "", lacking: str = "") -> Answer:
+    def reading(self, draft: TwinConfig, extra_line: str = "", lacking: str = "") -> Answer:
         """Has slurmctld read the settings with none of the lab's, and load nothing they name."""
 
         def words(settings: Settings) -> str:
@@ -134,12 +134,12 @@ class Sandbox:
     def has_plugin(self, plugin: str) -> bool:
         return self._shell.run(["test", "-e", f"/etc/lab-plugins/{plugin.replace('/', '_')}.so"]).ok
 
-    def _try(self, plan: Plan, slurm_conf: str) -> Answer:
+    def _try(self, spec: ClusterSpec, slurm_conf: str) -> Answer:
         shell = self._shell
         if not self._has_accounting:
-            self._start_accounting(plan)
-        shell.must(RESET, archive(plan.files | {"slurm.conf": slurm_conf.encode()}))
-        node, settings = next(iter(plan.node_lines.items()))
+            self._start_accounting(spec)
+        shell.must(RESET, archive(spec.files | {"slurm.conf": slurm_conf.encode()}))
+        node, settings = next(iter(spec.node_lines.items()))
         works, said = True, ""
         try:
             shell.must("lab-daemon start slurmctld")
@@ -149,8 +149,8 @@ class Sandbox:
             daemons.await_answer(shell, "slurmd", "ss -Hltn | grep -q :6818")
         except daemons.SlurmDied:
             works = False
-        has_mpi = plan.settings.get("MpiDefault", "none") != "none"
-        if works and (has_mpi or "CliFilterPlugins" in plan.settings):
+        has_mpi = spec.settings.get("MpiDefault", "none") != "none"
+        if works and (has_mpi or "CliFilterPlugins" in spec.settings):
             # Only Slurm's commands load these plugins.
             output = shell.run("timeout 20 srun --test-only true").output
             if NOT_LOADED.search("\n".join(_telling(COMPLAINT.findall(output)))):
@@ -158,7 +158,7 @@ class Sandbox:
         logs = shell.run(f"cat {daemons.LOG_DIR}/slurmctld-* {daemons.LOG_DIR}/slurmd-*").stdout
         return Answer(works, _telling(COMPLAINT.findall(logs + said)))
 
-    def _start_accounting(self, plan: Plan) -> None:
+    def _start_accounting(self, spec: ClusterSpec) -> None:
         shell = self._shell
         shell.must(BOOT, timeout=daemons.START_SECONDS)
         daemons.await_database(shell)
@@ -169,8 +169,8 @@ class Sandbox:
         )
         lines = "\n".join([*least.split(), "AccountingStorageType=accounting_storage/slurmdbd\n"])
         shell.must("mkdir -p /etc/slurm && cat >/etc/slurm/slurm.conf", lines.encode())
-        accounting = plan.scenario.accounting
-        commands = [["add", "cluster", plan.settings["ClusterName"]], *accounting.first_commands()]
+        accounting = spec.accounting
+        commands = [["add", "cluster", spec.settings["ClusterName"]], *accounting.first_commands()]
         if accounts := ",".join(accounting.accounts.keys() - {"root"}):
             commands.append(["add", "account", accounts])
         for command in commands:

@@ -10,15 +10,16 @@ from typing import Any
 
 import yaml
 
-from slurmlab.controls.hooks import CONTEXTS
-from slurmlab.errors import InputError, unknown
-from slurmlab.inputs.textfiles import read_bytes
-from slurmlab.paths import DATA
-from slurmlab.scenarios.plan import CONFIG_DIR, PROGRAM_KEYS
+from slurmlab.core.errors import InputError, unknown
+from slurmlab.core.paths import DATA
+from slurmlab.core.shapes import options_of
+from slurmlab.core.textfiles import read_bytes
+from slurmlab.lab.hooks import CONTEXTS
+from slurmlab.results.secrecy import is_secret
 from slurmlab.scenarios.scripts import LUA_KEYS
-from slurmlab.scenarios.settings import known_keys, options_of
-from slurmlab.slurm.secrecy import is_secret
-from slurmlab.twins.conffile import Setting
+from slurmlab.scenarios.spec import CONFIG_DIR, PROGRAM_KEYS
+from slurmlab.slurm.conffile import Setting
+from slurmlab.slurm.settings import known_keys
 from slurmlab.twins.record import Record
 from slurmlab.twins.siteconf import NODE_STATE, Settings
 

@@ -1,6 +1,6 @@
 """Chooses the few nodes of each kind that a twin keeps."""
 
-from slurmlab.errors import InputError
+from slurmlab.core.errors import InputError
 from slurmlab.scenarios.scenario import MAX_NODES
 from slurmlab.twins.record import FEWER_FEATURES, Record
 from slurmlab.twins.siteconf import NODE_STATE, Settings, SiteConf

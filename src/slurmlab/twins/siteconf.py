@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from slurmlab.errors import InputError
-from slurmlab.inputs import shapes
-from slurmlab.scenarios.settings import known_keys, options_of
+from slurmlab.core import shapes
+from slurmlab.core.errors import InputError
+from slurmlab.core.shapes import options_of
+from slurmlab.slurm.conffile import Reader, Setting
 from slurmlab.slurm.ranges import MAX_NAMES, expand
-from slurmlab.twins.conffile import Reader, Setting
+from slurmlab.slurm.settings import known_keys
 
 # By the key in small letters.
 Settings = dict[str, Setting]

@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from slurmlab.errors import Contradiction, InputError
+from slurmlab.core.errors import CheckFailed, InputError
 
 pytestmark = pytest.mark.scenario("array-states")
 
@@ -73,7 +73,7 @@ def test_a_wait_for_an_array_is_for_every_task(slurm_lab):
     job.wait_until("end", lambda it: it.is_final or it.tasks == "1")
 
     assert job.record().state == "RUNNING"
-    with pytest.raises(Contradiction, match="task 1 is RUNNING"):
+    with pytest.raises(CheckFailed, match="task 1 is RUNNING"):
         job.wait_for("COMPLETED", timeout=0)
     gate.open()
     job.wait_for("COMPLETED")
@@ -84,7 +84,7 @@ def test_one_failed_task_decides(slurm):
     script = '[ "$SLURM_ARRAY_TASK_ID" != 1 ]'
     for job in slurm.submit(script, array="0-2"), slurm.submit(f"#SBATCH -a 0-2\n{script}"):
         assert job.wait_for_end().state == "FAILED"
-        with pytest.raises(Contradiction, match="task 1 ended FAILED"):
+        with pytest.raises(CheckFailed, match="task 1 ended FAILED"):
             job.wait_for("COMPLETED")
 
 
@@ -93,7 +93,7 @@ def test_a_task_that_leaves_no_record_did_not_complete(slurm):
     array.cancel_task(1)
     array.release()
 
-    with pytest.raises(Contradiction, match=r"task 1 (left no record|ended CANCELLED)"):
+    with pytest.raises(CheckFailed, match=r"task 1 (left no record|ended CANCELLED)"):
         array.wait_for("COMPLETED")
     array.wait_for("COMPLETED", "CANCELLED")
 

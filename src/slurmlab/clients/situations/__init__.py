@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 from slurmlab.clients.situations import arrays, endings, outages, requeues, surroundings
 from slurmlab.clients.situations.model import Situation
-from slurmlab.errors import InputError, unknown
+from slurmlab.core.errors import InputError, unknown
 
 SITUATIONS = {
     it.name: it

@@ -4,11 +4,11 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from slurmlab.clients.trial import Trial
+from slurmlab.clients.driver import ClientDriver
 from slurmlab.results.model import Check, Outcome
-from slurmlab.scenarios.settings import Layer
+from slurmlab.slurm.settings import Layer
 
-Provocation = Callable[[Trial], None]
+Provocation = Callable[[ClientDriver], None]
 
 
 @dataclass(frozen=True)

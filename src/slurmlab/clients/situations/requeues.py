@@ -4,8 +4,8 @@ The controller's Epilog holds each in view: until it returns, Slurm does not que
 """
 
 from slurmlab.clients import proofs
+from slurmlab.clients.driver import ClientDriver
 from slurmlab.clients.situations.model import situation
-from slurmlab.clients.trial import Trial
 
 ASK_THE_CONTROLLER = (
     "A right client asks the controller: while squeue has the job as COMPLETING or PENDING, it is "
@@ -17,74 +17,74 @@ GONE_IS_FINAL = (
 )
 
 
-def _show_and_run_again(trial: Trial, state: str, starts: int) -> None:
-    trial.await_accounting(state)
-    trial.show(
-        f"{state} in sacct, COMPLETING in squeue", proofs.state(trial.job_id, state, "COMPLETING")
+def _show_and_run_again(driver: ClientDriver, state: str, starts: int) -> None:
+    driver.await_accounting(state)
+    driver.show(
+        f"{state} in sacct, COMPLETING in squeue", proofs.state(driver.job_id, state, "COMPLETING")
     )
-    trial.hook("EpilogSlurmctld").release()
-    trial.await_starts(starts)
-    trial.show("RUNNING again")
-    trial.finish()
+    driver.hook("EpilogSlurmctld").release()
+    driver.await_starts(starts)
+    driver.show("RUNNING again")
+    driver.finish()
 
 
-def _hold_after_its_end(trial: Trial, requeue: bool) -> None:
-    trial.hook("EpilogSlurmctld").hold()
-    trial.admin.must("scontrol", "update", f"JobId={trial.job_id}", f"Requeue={requeue:d}")
+def _hold_after_its_end(driver: ClientDriver, requeue: bool) -> None:
+    driver.hook("EpilogSlurmctld").hold()
+    driver.admin.must("scontrol", "update", f"JobId={driver.job_id}", f"Requeue={requeue:d}")
 
 
 @situation(ASK_THE_CONTROLLER, is_long=True)
-def preempt_requeue(trial: Trial) -> None:
+def preempt_requeue(driver: ClientDriver) -> None:
     """The job is preempted, reads PREEMPTED for a while, and then runs again."""
-    trial.run_job()
-    _hold_after_its_end(trial, requeue=True)
-    trial.preempt()
-    _show_and_run_again(trial, "PREEMPTED", starts=2)
+    driver.run_job()
+    _hold_after_its_end(driver, requeue=True)
+    driver.preempt()
+    _show_and_run_again(driver, "PREEMPTED", starts=2)
 
 
 @situation(GONE_IS_FINAL.format("PREEMPTED"), is_long=True)
-def preempt_cancel(trial: Trial) -> None:
+def preempt_cancel(driver: ClientDriver) -> None:
     """The job is preempted under PreemptMode=CANCEL, and stays PREEMPTED."""
-    trial.order(partition="scavenge")
-    trial.run_job()
-    trial.show("RUNNING")
-    trial.comes_to("was preempted for good", "failed", state="PREEMPTED")
-    trial.preempt()
-    trial.await_state("PREEMPTED")
+    driver.order(partition="scavenge")
+    driver.run_job()
+    driver.show("RUNNING")
+    driver.comes_to("was preempted for good", "failed", state="PREEMPTED")
+    driver.preempt()
+    driver.await_state("PREEMPTED")
 
 
 @situation(ASK_THE_CONTROLLER, is_long=True)
-def node_fail_requeue(trial: Trial) -> None:
+def node_fail_requeue(driver: ClientDriver) -> None:
     """The job's node dies. The job reads NODE_FAIL for a while, and then runs again."""
-    trial.run_job()
-    _hold_after_its_end(trial, requeue=True)
-    with trial.node_dead():
-        trial.await_accounting("NODE_FAIL")
-    _show_and_run_again(trial, "NODE_FAIL", starts=2)
+    driver.run_job()
+    _hold_after_its_end(driver, requeue=True)
+    with driver.node_dead():
+        driver.await_accounting("NODE_FAIL")
+    _show_and_run_again(driver, "NODE_FAIL", starts=2)
 
 
 @situation(GONE_IS_FINAL.format("NODE_FAIL"), is_long=True)
-def node_fail_final(trial: Trial) -> None:
+def node_fail_final(driver: ClientDriver) -> None:
     """The job's node dies, and the job may not be requeued."""
-    trial.run_job()
-    trial.admin.must("scontrol", "update", f"JobId={trial.job_id}", "Requeue=0")
-    trial.show("RUNNING")
-    trial.comes_to("was lost with its node", "failed", state="NODE_FAIL")
-    with trial.node_dead():
-        trial.await_state("NODE_FAIL")
+    driver.run_job()
+    driver.admin.must("scontrol", "update", f"JobId={driver.job_id}", "Requeue=0")
+    driver.show("RUNNING")
+    driver.comes_to("was lost with its node", "failed", state="NODE_FAIL")
+    with driver.node_dead():
+        driver.await_state("NODE_FAIL")
 
 
 @situation(ASK_THE_CONTROLLER, is_long=True)
-def prolog_requeue(trial: Trial) -> None:
+def prolog_requeue(driver: ClientDriver) -> None:
     """The node's Prolog fails. The job reads REQUEUED for a while, and then runs."""
-    prolog = trial.hook("Prolog")
+    prolog = driver.hook("Prolog")
     prolog.hold()
     prolog.fail(attempts=1)
-    trial.launch()
-    trial.await_submission()
-    trial.await_state("RUNNING", "CONFIGURING")
-    _hold_after_its_end(trial, requeue=True)
+    driver.launch()
+    driver.await_submission()
+    driver.await_state("RUNNING", "CONFIGURING")
+    _hold_after_its_end(driver, requeue=True)
     prolog.release()
-    trial.until("the node drained", lambda: trial.view.node_records()[0].drained)
-    trial.admin.must("scontrol", "update", f"NodeName={trial.node}", "State=RESUME")
-    _show_and_run_again(trial, "REQUEUED", starts=1)
+    driver.until("the node drained", lambda: driver.view.node_records()[0].drained)
+    driver.admin.must("scontrol", "update", f"NodeName={driver.node}", "State=RESUME")
+    _show_and_run_again(driver, "REQUEUED", starts=1)

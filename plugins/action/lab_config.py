@@ -1,0 +1,24 @@
+"""Stages a configuration, makes it live, or puts the previous one back."""
+
+from typing import Any
+
+from slurmlab.app.action import LabAction
+from slurmlab.cluster.variables import Variables
+from slurmlab.lab import reset, saving, staging
+from slurmlab.lab.cluster import Lab, Manifest
+from slurmlab.scenarios.spec import ClusterSpec
+
+
+class ActionModule(LabAction):
+    def perform(self, variables: Variables, **arguments: Any) -> dict[str, Any]:
+        with Lab(variables.name) as lab:
+            match arguments["state"]:
+                case "staged":
+                    spec = ClusterSpec.from_data(arguments["spec"])
+                    staging.stage(lab, spec, arguments["content"])
+                case "live":
+                    reset.go_live(lab)
+                case "restored":
+                    if lost := reset.roll_back(lab, Manifest(**arguments["previous"])):
+                        self.notice(f"Requeued if possible, or cancelled: {saving.listed(lost)}.")
+        return {"changed": True}

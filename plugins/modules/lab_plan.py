@@ -1,0 +1,55 @@
+DOCUMENTATION = """
+module: lab_plan
+short_description: Make a cluster's spec
+description: >-
+  Merges the lab's defaults, the scenario and the user's settings for the Slurm that the lab
+  runs. It changes nothing.
+author: slurmlab
+extends_documentation_fragment:
+  - lab_options.name
+  - lab_options.scenario
+  - lab_options.nodes
+  - lab_options.slurm_conf
+options:
+  resume:
+    description: Whether a lab that has stopped may come back as it was.
+    type: bool
+    default: true
+"""
+
+EXAMPLES = """
+- name: Make the plan
+  lab_plan:
+    scenario: requeue-prolog
+"""
+
+RETURN = """
+spec:
+  description: What the cluster will be, for the other actions.
+  type: dict
+  returned: success
+database:
+  description: A name for the new accounting database.
+  type: str
+  returned: success
+is_active:
+  description: Whether the lab already runs this spec.
+  type: bool
+  returned: success
+has_stopped:
+  description: Whether the lab should be resumed first.
+  type: bool
+  returned: success
+previous:
+  description: What the lab runs now, or null.
+  type: dict
+  returned: success
+nodes:
+  description: The compute hosts of the spec. nodes_now has the lab's, and nodes_meanwhile both.
+  type: list
+  returned: success
+settings:
+  description: The settings for slurm.conf's template. node_lines and partitions have the rest.
+  type: dict
+  returned: success
+"""

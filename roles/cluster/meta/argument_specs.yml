@@ -1,0 +1,22 @@
+---
+argument_specs:
+  main:
+    short_description: Start a lab's containers
+    description: >-
+      It starts no daemon of Slurm. A lab that has containers keeps its nodes.
+    options:
+      cluster_lab: {type: raw, description: The same as lab_name.}
+      cluster_scenario: {type: raw, description: The same as lab_scenario.}
+      cluster_nodes: {type: raw, description: The same as lab_nodes.}
+      cluster_mounts: {type: raw, description: The same as lab_mounts.}
+      cluster_image:
+        type: str
+        description: The image to start containers from. Empty means the one that the lab already runs.
+  containers:
+    short_description: Add or remove compute hosts
+    description: It leaves exactly these running, on a lab that the main entry point has seen.
+    options:
+      cluster_compute_hosts:
+        type: list
+        elements: str
+        description: The compute hosts that are left running.

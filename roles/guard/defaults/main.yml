@@ -1,0 +1,3 @@
+---
+# This role has no variables.
+{}

@@ -1,0 +1,3 @@
+---
+# The playbook that is running, without .yml.
+preflight_playbook: lab

@@ -1,0 +1,17 @@
+---
+- name: Add any node whose container is gone
+  ansible.builtin.import_role:
+    name: cluster
+    tasks_from: containers
+    rolespec_validate: false
+  vars:
+    cluster_compute_hosts: "{{ scenario_plan.previous.nodes }}"
+
+- name: Start the daemons on the files and the state that they left
+  lab_resume:
+    name: "{{ scenario_lab }}"
+    scenario: "{{ scenario_name }}"
+    nodes: "{{ scenario_nodes }}"
+    slurm_conf: "{{ scenario_slurm_conf }}"
+    previous: "{{ scenario_plan.previous }}"
+  register: scenario_resumed

@@ -1,0 +1,1 @@
+"""The command and the Ansible actions' base, which put the other layers to work."""

@@ -1,0 +1,78 @@
+"""Turns what Ansible holds into our variables: filled in, decrypted, and of plain types."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from ansible.errors import AnsibleError
+from ansible.parsing.vault import EncryptedString
+from ansible.template import Templar
+
+from slurmlab.cluster.variables import Variables
+from slurmlab.core import shapes
+from slurmlab.core.errors import InputError
+
+# Without these, not even the cause could be recorded in the right place.
+ESSENTIAL = ("lab_name", "lab_report_dir")
+
+
+def variables_in(task_vars: Mapping[str, Any], templar: Templar, is_lenient: bool) -> Variables:
+    """With `is_lenient`, a variable that can't be read is left out."""
+    given = {}
+    for name in (str(it) for it in task_vars if it.lower().startswith("lab_")):
+        try:
+            given[name] = filled_in(name, task_vars[name], templar)
+        except InputError:
+            if not is_lenient or name in ESSENTIAL:
+                raise
+    return Variables(given)
+
+
+def filled_in(name: str, value: Any, templar: Templar) -> Any:
+    shapes.require_small(value, name)
+    try:
+        return plain(templar.template(value))
+    except AnsibleError as error:
+        raise InputError(
+            f"{name} can't be read: {error}\n"
+            "If braces in it are meant as text, put !unsafe before that value."
+        ) from None
+
+
+def given_twice(file: Path) -> str:
+    """Name a key of ours that a file of variables has twice. Ansible would keep only the last."""
+    try:
+        top = yaml.compose(file.read_bytes(), yaml.CSafeLoader) if file.is_file() else None
+    except yaml.YAMLError:
+        return ""  # Ansible has read it, so it is JSON of a kind that YAML does not take.
+    ours = [it for it in _entries(top) if str(it[0].value).startswith("lab_")]
+    for entries in (ours, *(_entries(value) for _, value in ours)):
+        seen = set()
+        for key, _ in entries:
+            if str(key.value) in seen:
+                return f"{file}, line {key.start_mark.line + 1}: {key.value} is given twice."
+            seen.add(str(key.value))
+    return ""
+
+
+def _entries(node: yaml.Node | None) -> list[tuple[yaml.Node, yaml.Node]]:
+    return node.value if isinstance(node, yaml.MappingNode) else []
+
+
+def for_a_site(variables: Variables, login_hosts: list[str]) -> Variables:
+    """A site's report folder is named after its login host."""
+    name = login_hosts[0] if len(login_hosts) == 1 else "site"
+    return Variables({"lab_report_dir": f"reports/{name}", **variables.given})
+
+
+def plain(value: Any) -> Any:
+    """Without Ansible's subclasses of the built-in types."""
+    if isinstance(value, Mapping):
+        return {plain(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, EncryptedString):
+        return plain(str(value))
+    kinds = (kind for kind in (bool, int, float, str) if isinstance(value, kind))
+    return next((kind(value) for kind in kinds), value)

@@ -1,1 +1,0 @@
-"""The pytest side: fixtures, outcomes and evidence."""

@@ -1,0 +1,1 @@
+"""What any cluster offers to a check, and the options of a run."""

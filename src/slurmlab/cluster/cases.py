@@ -1,0 +1,58 @@
+"""How one check runs in a lab, on a twin and on a real site: what it needs, and where it goes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+# In the order in which they run on a site.
+Over = Literal[
+    "cluster",
+    "versions",
+    "promises",
+    "targets",
+    "partitions",
+    "reserved partitions",
+    "jobs",
+    "sweeps",
+    "policies",
+    "contests",
+]
+
+
+@dataclass(frozen=True)
+class Portable:
+    """The arguments of the marker `portable`. docs/checks.md describes them."""
+
+    over: Over = "jobs"
+    needs: tuple[str, ...] = ()
+    # What becomes of the victim, for a check over contests.
+    mode: str = ""
+    on: tuple[str, ...] = ("lab", "twin", "site")
+    jobs: int = 1
+    # Starts of a script, counted once for each node.
+    starts: int = 1
+
+
+@dataclass(frozen=True)
+class PreemptionPair:
+    """Two jobs that want one node. Each has sbatch's options."""
+
+    node: str
+    victim: Mapping[str, object] = field(default_factory=dict)
+    preemptor: Mapping[str, object] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    # A twin's folder. On a site, only the heading under which the check is reported.
+    scenario: str
+    options: Mapping[str, object] = field(default_factory=dict)
+    # Why the check does not apply here, where that is known beforehand.
+    skip: str = ""
+    # The target, policy, promise or contest.
+    subject: Any = None
+    # Who stands for the ordinary user, on a twin.
+    user: str = "alice"
+    # The entries that the user named, and that a check of this case answers for.
+    covers: tuple[str, ...] = ()

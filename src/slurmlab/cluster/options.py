@@ -1,0 +1,155 @@
+"""The one table of a run's options. It gives the variables, and pytest's options and ini keys.
+
+`Variables` has a property of the same name for each, which reads and checks its value.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+LAB_PLAYBOOKS = ("client", "lab", "matrix", "scenario", "up")
+CHOOSE_SCENARIOS = "Choose with lab_scenarios."
+CHOOSE_SITUATIONS = "Choose with lab_situations."
+USE_THE_KIT = "Judge a client with playbooks/client.yml."
+CHECKS_NOTHING = dict.fromkeys(("scenario", "up"), "it checks nothing")
+KEEPS_IMAGE = {"scenario": "the lab keeps its image"}
+KIT_DECIDES = {"client": "the kit lays out its own labs"}
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str
+    help: str
+    # How pytest takes it: not at all, as an option, or from its ini file too.
+    in_pytest: Literal["", "option", "flag", "ini", "ini paths"] = ""
+    # An empty value, as from a shell variable that is not set, would quietly mean another run.
+    needs_value: bool = False
+    is_for_sites: bool = False
+    # The playbooks that refuse it, with what to do. Ignoring it would run something else.
+    refused_by: Mapping[str, str] = field(default_factory=dict)
+    # Those that only say why they ignore it, since one file of variables may serve several.
+    ignored_by: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def variable(self) -> str:
+        return f"lab_{self.name}"
+
+    @property
+    def flag(self) -> str:
+        return f"--{self.variable.replace('_', '-')}"
+
+
+_TABLE = (
+    Option(
+        "slurm",
+        "The Slurm to start a lab with: a version, or your own build. The matrix takes a list.",
+        "ini",
+        ignored_by=KEEPS_IMAGE,
+    ),
+    Option("base", "The base image to build on.", "ini", ignored_by=KEEPS_IMAGE),
+    Option(
+        "scenarios",
+        "Names, globs or folders of the scenarios to check, as a list or with commas.",
+        "option",
+        needs_value=True,
+        refused_by={
+            "client": CHOOSE_SITUATIONS,
+            **dict.fromkeys(("scenario", "up"), "Choose one with lab_scenario."),
+        },
+    ),
+    Option(
+        "scenario",
+        "The one scenario of a lab that keeps running, as a name or a folder.",
+        needs_value=True,
+        refused_by={
+            "client": CHOOSE_SITUATIONS,
+            **dict.fromkeys(("lab", "matrix"), CHOOSE_SCENARIOS),
+        },
+    ),
+    Option(
+        "slurm_conf",
+        "Settings that override every scenario's, as a mapping or a file.",
+        "option",
+        needs_value=True,
+    ),
+    Option(
+        "checks",
+        "Files or folders of checks.",
+        needs_value=True,
+        is_for_sites=True,
+        refused_by={"client": "Run checks with lab.yml."},
+        ignored_by=CHECKS_NOTHING,
+    ),
+    Option(
+        "pytest_args",
+        "Options for pytest.",
+        is_for_sites=True,
+        refused_by={"client": CHOOSE_SITUATIONS},
+        ignored_by=CHECKS_NOTHING,
+    ),
+    Option(
+        "expect",
+        "Judge by this release's expectations.",
+        "option",
+        refused_by={"client": "A client is held to the same on every release."},
+        ignored_by=CHECKS_NOTHING,
+    ),
+    Option("nodes", "The number of compute nodes.", "ini", ignored_by=KIT_DECIDES),
+    Option(
+        "mounts",
+        "Folders that the login and compute nodes see at the same path.",
+        "ini paths",
+        ignored_by=KIT_DECIDES,
+    ),
+    Option(
+        "client",
+        "The folder that holds a client's client.yml.",
+        refused_by={"lab": USE_THE_KIT},
+        ignored_by=KEEPS_IMAGE,
+    ),
+    Option(
+        "situations",
+        "Names or globs of the situations to put the client through.",
+        needs_value=True,
+        refused_by={"lab": USE_THE_KIT},
+        ignored_by=CHECKS_NOTHING,
+    ),
+    Option(
+        "write_expect",
+        "A new file, into which an acceptance writes what it found.",
+        needs_value=True,
+        is_for_sites=True,
+        refused_by=dict.fromkeys(LAB_PLAYBOOKS, "playbooks/accept.yml writes what a real site is."),
+    ),
+    Option(
+        "name",
+        "The lab's name. pytest starts and removes one if none of this name is running.",
+        "ini",
+        needs_value=True,
+    ),
+    Option("keep", "Leave the lab running afterwards.", "flag"),
+    Option(
+        "report_dir",
+        "Where results go. In pytest, giving it turns the verdict on for any checks.",
+        "option",
+        is_for_sites=True,
+    ),
+    Option("parallel", "How many labs, versions or situations run at once."),
+    Option(
+        "site_conf",
+        "A site's slurm.conf to make a twin of.",
+        refused_by={
+            "client": "A client is judged on the kit's own cluster.",
+            "scenario": "up.yml switches a running lab to a twin.",
+        },
+    ),
+    Option("site_nodes", "How many nodes of each kind the twin keeps."),
+    Option("site_accounts", "A file from sacctmgr dump.", needs_value=True),
+    Option("site_qos", "The output of sacctmgr --parsable2 show qos.", needs_value=True),
+    Option("site_user", "The user whose limits policies are checked with.", needs_value=True),
+    Option("site_inventory", "The file with site_targets and site_policies.", needs_value=True),
+    Option("site_programs", "The site's programs that the twin runs, and does not stub."),
+    Option("site_job", "Options that the site's rules ask of every job."),
+)
+OPTIONS = {it.variable: it for it in _TABLE}
+PYTEST_OPTIONS = [it for it in _TABLE if it.in_pytest]

@@ -1,0 +1,1 @@
+"""Errors, the clock, shells, processes, locks, paths and YAML."""

@@ -1,0 +1,109 @@
+"""How slurmlab talks to a playbook or a pytest run that it starts.
+
+One request goes in, as a file that only this user can read, since it may hold passwords. One
+stream of events comes out. What the program prints is kept only to explain a crash.
+"""
+
+import contextlib
+import json
+import os
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+from slurmlab.core.paths import scratch_folder
+from slurmlab.core.processes import stream
+
+VARIABLE = "SLURMLAB_CHANNEL"
+# In a command line, this word stands for the request's file.
+REQUEST_FILE = "@request"
+_WRITING = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Event:
+    """An `outcome` is a check's. A `notice` belongs in the run's summary."""
+
+    kind: Literal["error", "notice", "outcome", "plan", "progress"]
+    text: str
+    data: dict[str, Any] = field(default_factory=dict)
+
+
+Listener = Callable[[Event], None]
+
+
+@dataclass(frozen=True)
+class Finished:
+    status: int
+    output: list[str]
+    events: list[Event]
+
+    def first(self, kind: str) -> str:
+        """Return the text of the first event of this kind, or an empty one."""
+        return next((it.text for it in self.events if it.kind == kind), "")
+
+
+def run(
+    argv: Sequence[str],
+    request: Mapping[str, object],
+    listener: Listener,
+    env: Mapping[str, str],
+    pass_fds: Sequence[int] = (),
+) -> Finished:
+    output: list[str] = []
+    events: list[Event] = []
+
+    def listen() -> None:
+        # An empty line ends the stream.
+        for line in iter(pipe.readline, "\n"):
+            events.append(Event(**json.loads(line)))
+            listener(events[-1])
+
+    with scratch_folder() as scratch:
+        file, fifo = Path(scratch, "request.json"), Path(scratch, "events")
+        file.write_text(json.dumps(request, default=str, ensure_ascii=False), encoding="utf-8")
+        os.mkfifo(fifo)
+        words = [f"@{file}" if it == REQUEST_FILE else it for it in argv]
+        # It is open for writing too, so that it does not end whenever a writer closes it.
+        with os.fdopen(os.open(fifo, os.O_RDWR), encoding="utf-8") as pipe:
+            reader = threading.Thread(target=listen, daemon=True)
+            reader.start()
+            try:
+                status = stream(words, output.append, {**env, VARIABLE: scratch}, pass_fds)
+            finally:
+                os.write(pipe.fileno(), b"\n")
+                reader.join()
+    return Finished(status, output, events)
+
+
+@cache
+def _folder() -> Path | None:
+    """The variable is taken out, since this process's environment may go into jobs."""
+    name = os.environ.pop(VARIABLE, "")
+    return Path(name) if name else None
+
+
+@cache
+def request() -> dict[str, Any]:
+    """Return what the process that started this one asks. It is empty if a user started it."""
+    if not (folder := _folder()):
+        return {}
+    found: dict[str, Any] = json.loads((folder / "request.json").read_text(encoding="utf-8"))
+    # If the run is killed, nobody removes the folder.
+    (folder / "request.json").unlink()
+    return found
+
+
+def emit(event: Event) -> None:
+    """Tell the process that started this one, if there is one and it still lives."""
+    if not (folder := _folder()):
+        return
+    with contextlib.suppress(OSError):
+        descriptor = os.open(folder / "events", os.O_WRONLY | os.O_NONBLOCK)
+        os.set_blocking(descriptor, True)
+        # Each event is written in one piece, whichever thread it comes from.
+        with _WRITING, os.fdopen(descriptor, "w", encoding="utf-8") as pipe:
+            print(json.dumps(asdict(event)), file=pipe)

@@ -1,0 +1,41 @@
+"""The Docker engine of the current context."""
+
+import os
+import sys
+from functools import cache
+
+import docker
+import docker.errors
+
+from slurmlab.core.errors import LabError
+
+
+class NoEngine(LabError):
+    pass
+
+
+def engine() -> docker.DockerClient:
+    return _connect(os.getpid())
+
+
+@cache
+def _connect(_process: int) -> docker.DockerClient:
+    """One for each process: Ansible forks, and children must not share a connection."""
+    if sys.platform == "darwin":
+        # With no such variable, Python asks macOS for its proxies, which crashes a forked process.
+        os.environ.setdefault("no_proxy", "localhost")
+    try:
+        return docker.from_env(use_ssh_client=True, max_pool_size=32, timeout=120)
+    except docker.errors.DockerException as error:
+        raise NoEngine(str(error)) from error
+
+
+def architecture() -> str:
+    """The engine's, which need not be this host's."""
+    return str(engine().version()["Arch"])
+
+
+def room_for_labs() -> int:
+    """A lab mostly waits, but with more than two for each core its deadlines grow unsafe."""
+    info = engine().info()
+    return max(1, min(2 * int(info["NCPU"]), int(info["MemTotal"]) // 1024**3, 16))

@@ -1,1 +1,0 @@
-"""Reading what users write: files and variables."""

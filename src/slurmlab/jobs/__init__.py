@@ -1,0 +1,1 @@
+"""Live jobs: submitting, waiting and holding them, through a Shell."""

@@ -1,0 +1,194 @@
+"""Everything that one check works with, and putting the cluster back afterwards."""
+
+import contextlib
+import secrets
+from collections.abc import Iterator
+from functools import partial
+
+from slurmlab.cluster.cases import Case, PreemptionPair
+from slurmlab.cluster.expectations import Expectations
+from slurmlab.cluster.protocol import NotApplicable
+from slurmlab.core.errors import CheckFailed, InputError, LabError
+from slurmlab.core.shell import Completed
+from slurmlab.jobs.client import Slurm
+from slurmlab.jobs.commands import Commands
+from slurmlab.jobs.gates import Gate
+from slurmlab.jobs.observations import Observed, normalise, observed_jobs
+from slurmlab.jobs.overheard import OverheardShell
+from slurmlab.jobs.watch import WAIT_SECONDS, Watch
+from slurmlab.lab import daemons, evidence
+from slurmlab.lab.cluster import Lab
+from slurmlab.lab.faults import Faults, ImpatientFaults
+from slurmlab.lab.hooks import HOOKS, Hook
+from slurmlab.lab.logs import ControllerLog
+from slurmlab.lab.lua import LuaErrors, failure
+from slurmlab.results.model import Check
+from slurmlab.scenarios.accounting import IMAGE_USERS
+from slurmlab.scenarios.hosts import CONTROLLER, LOGIN
+from slurmlab.scenarios.scripts import hides_lua_errors
+from slurmlab.slurm.records import NodeRecord, Run
+from slurmlab.slurm.releases import Release
+
+# A twin keeps its site's timers, and by default a scheduler rests for a minute.
+TWIN_PATIENCE = 120
+
+
+class LabContext:
+    def __init__(
+        self, lab: Lab, release: Release, case: Case | None = None, partition: str = ""
+    ) -> None:
+        """A `place` is on a twin. A `partition` is the one that the check is about."""
+        self._partition = partition
+        self.lab = lab
+        self.details: dict[str, str] = {}
+        self._case = case
+        self.expected = Expectations(release, lab.version)
+        self._nodes = lab.nodes
+        self._root = lab.shell(LOGIN)
+        self._folder = f"/lab/check-{secrets.token_hex(4)}"
+        # Callbacks that undo what the check did, run last to first.
+        self._undo = contextlib.ExitStack()
+        # Hosts and daemons that a fault has taken down.
+        self._expected_down: set[str] = set()
+        self._observed: Observed = {}
+        self._hooks: list[Hook] = []
+        self._gates: list[Gate] = []
+        self._has_passed = False
+        # Only then can the check have changed the cluster's configuration.
+        self.has_used_root = False
+        self.lua_errors = LuaErrors(self._root)
+        log = ControllerLog(lab.shell(CONTROLLER))
+        self.watch = Watch(Commands(self._root), self.require_health, log.requeued_victims)
+        if case:
+            self.watch.patience = TWIN_PATIENCE
+
+    def prepare(self) -> bool:
+        """Returns whether the cluster is as a check may expect: nothing queued, all idle."""
+        self._root.must(f"rm -rf {HOOKS} && install -d -m 1777 {self._folder}")
+        is_busy = any(not job.is_final for job in self.watch.observer.job_records())
+        # A controller that starts while a node has no address hides that node.
+        usable = (node for node in self._look_at_nodes() if not (node.drained or node.down))
+        return not is_busy and {it.fields["NodeHostName"] for it in usable} == set(self._nodes)
+
+    def _look_at_nodes(self) -> list[NodeRecord]:
+        return list(self.watch.look_at_nodes().values())
+
+    def slurm(self, user: str) -> Slurm:
+        options = self._case.options if self._case else {}
+        user = self._case.user if self._case and user == "alice" else user
+        if user not in ("root", *IMAGE_USERS) and not self._root.run(["id", "--", user]).ok:
+            raise InputError(f"the lab has no user {user!r}. A scenario adds one under `users`.")
+        shell = OverheardShell(self.lab.shell(LOGIN, user), partial(self.overhear, user))
+        return Slurm(shell, self.watch, self._folder, options)
+
+    def overhear(self, user: str, done: Completed) -> None:
+        self.lua_errors.note(done.stderr)
+        self.has_used_root |= user == "root"
+
+    @property
+    def contest(self) -> PreemptionPair:
+        return self._case.subject if self._case else PreemptionPair("n1")
+
+    def gate(self) -> Gate:
+        self._gates.append(Gate(self._root, self.watch.history, self._folder))
+        return self._gates[-1]
+
+    def hook(self, key: str) -> Hook:
+        self._hooks.append(Hook(key, self._root, self.watch))
+        return self._hooks[-1]
+
+    def faults(self) -> Faults:
+        return (ImpatientFaults if self._case else Faults)(
+            self.lab, self.watch, self._undo, self._expected_down
+        )
+
+    def observe(self, name: str, value: object) -> None:
+        """Lists are compared as sets, for the keys of a record or the like."""
+        ids = self.watch.labels
+        if isinstance(value, list | set | dict):
+            self._observed[name] = sorted({normalise(str(item), ids) for item in value})
+        else:
+            self._observed[name] = normalise(str(value), ids)
+
+    def account_for(self, check: Check) -> None:
+        check.details = self.details
+        check.defects = self.expected.defects if check.outcome == "passed" else []
+        if check.outcome in ("passed", "failed"):
+            with contextlib.suppress(LabError):
+                check.observed = self._observations()
+                check.jobs_run = max(check.jobs_run, self._jobs_run())
+        with contextlib.suppress(LabError):
+            self.lua_errors.read_logs()
+            errors = self.lua_errors.unexpected
+            check.side_effects["Lua errors"] = len(errors)
+            if errors and errors[0] not in check.reason:
+                check.reason = f"{check.reason}\nMeanwhile {failure(errors)}"
+
+    def _jobs_run(self) -> int:
+        runs = self._root.run(f"cat {self._folder}/job-*/runs").stdout
+        return len({run.job_id for run in Run.parse_all(runs)})
+
+    def evidence(self) -> Iterator[tuple[str, bytes]]:
+        return evidence.gather(self.lab)
+
+    def _observations(self) -> Observed:
+        with contextlib.suppress(LabError, CheckFailed):
+            self.watch.look()
+        outputs = {
+            job_id: self._root.run(["tail", "-n", "100", f"{folder}/output"]).stdout
+            for job_id, folder in self.watch.folders.items()
+        }
+        return observed_jobs(self.watch, outputs) | self._observed
+
+    def confirm_pass(self) -> None:
+        self.lua_errors.require_none()
+        may_ask = self.has_used_root and not self.watch.is_blind
+        if may_ask and hides_lua_errors(self.watch.observer.config()):
+            raise LabError("below SlurmctldDebug=info, Lua's errors can't all be seen. Keep info.")
+        for hook in self._hooks:
+            hook.require_orders_taken()
+        for gate in self._gates:
+            gate.require_use()
+        self._has_passed = True
+        used = {it.fields["Partition"] for own in self.watch.records.values() for it in own}
+        if self._partition and used and self._partition not in used:
+            raise NotApplicable(
+                f"the site's rules sent its job to {', '.join(sorted(used))}, so {self._partition} "
+                "was not tested. Give the options that lead there in lab_site_inventory's targets."
+            )
+
+    def require_health(self) -> None:
+        found = daemons.dead_services(self.lab, self._nodes, self._expected_down)
+        description = "\n".join(dead.description for dead in found)
+        if found and all(dead.slurm_crashed for dead in found):
+            raise CheckFailed(f"Slurm crashed: {description}")
+        if found:
+            raise LabError(f"the lab broke: {description}")
+
+    def clean_up(self) -> None:
+        self._undo.close()
+        self._root.must(f"rm -rf {HOOKS}")
+        self.require_health()
+        admin = Commands(self._root)
+
+        def is_clean() -> bool:
+            jobs = self.watch.observer.job_records()
+            unfinished = {job.array_id or job.id for job in jobs if not job.is_final}
+            if unfinished:
+                # The queue was empty when the check began, and the run holds the lab's lock.
+                admin.run("scancel", *unfinished)
+                return False
+            nodes = self._look_at_nodes()
+            for node in nodes:
+                if node.drained or node.down:
+                    admin.run("scontrol", "update", f"NodeName={node.name}", "State=RESUME")
+            return all(node.idle for node in nodes)
+
+        self.watch.until("the cluster did not become idle again", is_clean, WAIT_SECONDS)
+        self._root.must(["rm", "-rf", self._folder])
+
+    def confirm_clean_up(self) -> None:
+        """A script may run only once a job has ended, as jobcomp.lua does."""
+        self.lua_errors.read_logs()
+        if self._has_passed and self.lua_errors.unexpected:
+            raise failure(self.lua_errors.unexpected)

@@ -1,0 +1,158 @@
+"""Breaks a part of the lab on purpose. Every fault is healed, whatever becomes of the check."""
+
+import contextlib
+import re
+import subprocess
+from collections.abc import Callable
+
+from slurmlab.core.clock import HOST_CLOCK, Deadline
+from slurmlab.core.errors import InputError, LabError, unknown
+from slurmlab.images.engine import engine
+from slurmlab.jobs.watch import Watch
+from slurmlab.lab import containers, daemons, restart
+from slurmlab.lab.cluster import Lab
+from slurmlab.scenarios.hosts import CONTROLLER, DATABASE, home_of
+from slurmlab.slurm.releases import release_data
+
+HOME_OF = {it: home_of(it) for it in ("slurmctld", "slurmdbd")}
+# Docker's resolver forgets a dead container, unlike a real one. slurmctld would look the name up
+# again and again while it holds its locks, and answer nobody.
+NOBODYS_ADDRESS = "127.0.0.9"
+FORGET_ADDRESS = 'others=$(grep -vxF "$1" /etc/hosts) && echo "$others" >/etc/hosts'
+NO_AGENTS = re.compile(r"^Agent count: +0$", re.MULTILINE)
+AGENT_SECONDS = 120
+
+
+class Faults:
+    """Each method returns a function that heals the fault early."""
+
+    def __init__(
+        self, lab: Lab, watch: Watch, undo: contextlib.ExitStack, expected_down: set[str]
+    ) -> None:
+        self._lab = lab
+        self._watch = watch
+        self._undo = undo
+        self._expected_down = expected_down
+
+    def kill_node(self, node: str) -> Callable[[], None]:
+        """As if it lost power: its daemons and jobs get no warning."""
+        return self._kill(node)
+
+    def _kill(self, node: str) -> Callable[[], None]:
+        host = self._host_of(node)
+        container = self._lab.member(host).id
+        ctl, entry = self._lab.shell(CONTROLLER), f"{NOBODYS_ADDRESS} {host}"
+
+        def revive() -> None:
+            engine().api.start(container)
+            ctl.must(["flock", "/etc/hosts", "sh", "-c", FORGET_ADDRESS, "sh", entry])
+            self._lab.refresh()
+            restart.start_nodes(self._lab, [host])
+
+        heal = self._begin(f"{node} killed", host, revive)
+        ctl.must(["flock", "/etc/hosts", "sh", "-c", 'echo "$1" >>/etc/hosts', "sh", entry])
+        engine().api.kill(container)
+        engine().api.wait(container)
+        self._lab.shell(host).close()
+        return heal
+
+    def fail_node(self, node: str) -> Callable[[], None]:
+        """Kills it and marks it DOWN within seconds, as Slurm would after its SlurmdTimeout."""
+        admin = self._lab.shell(CONTROLLER)
+        update = ["scontrol", "update", f"NodeName={node}"]
+        once = self._undo.enter_context(contextlib.ExitStack())
+        # It may have returned to service by itself.
+        once.callback(admin.run, [*update, "State=RESUME"])
+        once.callback(self._kill(node))
+        self._await_last_replies()
+        admin.must([*update, "State=DOWN", "Reason=Not responding"])
+        return once.close
+
+    def _await_last_replies(self) -> None:
+        """Waits until slurmctld has booked every reply that a node sent before it died.
+
+        Under ReturnToService, a reply that is booked later makes a DOWN node IDLE again.
+        """
+        ctl = self._lab.shell(CONTROLLER)
+        # An agent sends one request, and hands in the replies just before it ends.
+        if not any(NO_AGENTS.search(ctl.must("sdiag")) for _ in Deadline(AGENT_SECONDS)):
+            raise LabError(f"timed out after {AGENT_SECONDS} s waiting for slurmctld's agents")
+        # No command shows the replies that then wait for this timer.
+        HOST_CLOCK.sleep(self._lab.release.pick(release_data()["reply_delay"]))
+
+    def cut_off(self, node: str) -> Callable[[], None]:
+        """Its daemons and jobs go on, with no network. The shared volumes stay."""
+        container = self._lab.member(self._host_of(node)).id
+        heal = self._begin(f"{node} cut off", "", lambda: containers.reconnect(self._lab))
+        engine().api.disconnect_container_from_network(container, self._lab.network)
+        return heal
+
+    def stop(self, daemon: str) -> Callable[[], None]:
+        """Stops slurmctld or slurmdbd in good order."""
+        if daemon not in HOME_OF:
+            raise InputError(unknown("daemon", daemon, HOME_OF))
+        shell = self._lab.shell(HOME_OF[daemon])
+
+        def start() -> None:
+            daemons.start(shell, daemon)
+            if daemon == "slurmctld":
+                self._watch.is_blind = False
+
+        heal = self._begin(f"{daemon} stopped", daemon, start)
+        self._watch.is_blind |= daemon == "slurmctld"
+        shell.must(["lab-daemon", "stop", daemon])
+        return heal
+
+    def hold_accounting(self) -> Callable[[], None]:
+        """The database answers, but takes no new record: accounting at its latest."""
+        argv = [
+            "docker",
+            "exec",
+            "-i",
+            self._lab.member(DATABASE).id,
+            "mariadb",
+            "--unbuffered",
+            "-N",
+        ]
+        # The lock lasts as long as this client's input, so it can't outlive a killed run.
+        client = subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        assert client.stdin and client.stdout
+
+        def release() -> None:
+            client.communicate(timeout=30)
+
+        heal = self._begin("accounting held", "", release)
+        client.stdin.write("set lock_wait_timeout=30; flush tables with read lock; select 1;\n")
+        client.stdin.flush()
+        if client.stdout.readline().strip() != "1":
+            raise LabError("could not lock the accounting database")
+        return heal
+
+    def _host_of(self, node: str) -> str:
+        """A twin's nodes have other names than their containers."""
+        record = self._watch.nodes.get(node)
+        host = record.fields["NodeHostName"] if record else node
+        if host not in self._lab.nodes:
+            raise LabError(f"{node} is not a compute node of the lab {self._lab.name}")
+        return host
+
+    def _begin(self, what: str, excuse: str, repair: Callable[[], object]) -> Callable[[], None]:
+        """Sets up the healing before the harm is done."""
+
+        def heal() -> None:
+            repair()
+            self._expected_down.discard(excuse)
+            self._watch.history.mark("fault", f"healed: {what}")
+
+        once = self._undo.enter_context(contextlib.ExitStack())
+        once.callback(heal)
+        self._expected_down.add(excuse)
+        self._watch.history.mark("fault", what)
+        return once.close
+
+
+class ImpatientFaults(Faults):
+    """For a twin, whose SlurmdTimeout is its site's: minutes, as a rule."""
+
+    def kill_node(self, node: str) -> Callable[[], None]:
+        return self.fail_node(node)

@@ -1,0 +1,237 @@
+"""The lab that one pytest run uses: found or started, and made ready for each check."""
+
+import contextlib
+import os
+import signal
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, Protocol
+
+from slurmlab.cluster.cases import Case, Portable
+from slurmlab.cluster.needs import require_needs
+from slurmlab.cluster.protocol import Capability, CheckRequest, NotApplicable
+from slurmlab.cluster.sources import known_versions
+from slurmlab.cluster.variables import DEFAULT_NODES, Variables
+from slurmlab.core.errors import LabError
+from slurmlab.images.build import Recipe, label_of
+from slurmlab.jobs.commands import Commands
+from slurmlab.jobs.facts import Facts
+from slurmlab.lab import doctor, lua, mounts
+from slurmlab.lab.claims import Claim
+from slurmlab.lab.cluster import Lab
+from slurmlab.lab.context import LabContext
+from slurmlab.lab.playbooks import play
+from slurmlab.lab.switcher import Switcher
+from slurmlab.results.masking import Mask
+from slurmlab.results.model import Result
+from slurmlab.scenarios.hosts import CONTROLLER, LOGIN
+from slurmlab.scenarios.scenario import Scenario, read_scenario
+from slurmlab.scenarios.spec import make_spec
+from slurmlab.slurm.releases import Release, release_data
+
+
+class OwnCases(Protocol):
+    """A scenario that brings cases of its own, as a site's twin does."""
+
+    def cases(self, portable: Portable) -> list[Case]: ...
+
+    def for_a_result(self) -> dict[str, Any]: ...
+
+
+class LabCluster:
+    lists_deselected = False
+
+    def __init__(self, variables: Variables, twins: Sequence[OwnCases] = ()) -> None:
+        self._twins = twins
+        self.variables = variables
+        self.lab = Lab(variables.name)
+        self.version = ""
+        self.image: dict[str, str] = {}
+        self._claim: Claim | None = None
+        self._is_ours = False
+        self._trouble: LabError | None = None
+        self._switcher = Switcher(self.lab, variables)
+        self._mounts = variables.mounts
+        self._nodes = DEFAULT_NODES
+        # What each scenario that was entered says to no effect.
+        self._without_effect: dict[Path, list[str]] = {}
+        self.mask = Mask(variables.slurm_conf)
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            # As after Ctrl-C, the outcomes are then saved, and a lab of this run's is removed.
+            if signal.getsignal(number) == signal.SIG_DFL:
+                signal.signal(number, signal.default_int_handler)
+
+    @property
+    def notes(self) -> list[str]:
+        ignored = dict.fromkeys(it for own in self._without_effect.values() for it in own)
+        said = [*self._switcher.notices, *ignored]
+        return list(map(self.mask.text, said))
+
+    @property
+    def is_private(self) -> bool:
+        return bool(self._twins)
+
+    def lacks(self, capability: Capability) -> str:
+        return ""
+
+    def asked(self) -> list[str]:
+        return []
+
+    def claim(self) -> Claim:
+        if not self._claim:
+            doctor.require_engine()
+            self._claim = Claim(self.lab.name, os.getpid())
+        return self._claim
+
+    def open(self) -> None:
+        """Uses the running lab of this name, or starts one for this run alone."""
+        if self._trouble:
+            raise self._trouble
+        if self.version:
+            return
+        try:
+            claim = self.claim()
+            if not claim.is_kept and not (claim.exists and claim.works_for_outer_run):
+                claim.start_afresh()
+                self._is_ours = True
+                self._start()
+            self._adopt()
+        except LabError as error:
+            self._trouble = error
+            raise
+
+    def _start(self) -> None:
+        wanted = ("lab_slurm", "lab_base", "lab_nodes")
+        given = {key: it for key, it in self.variables.given.items() if key in wanted}
+        play("up", {**given, "lab_name": self.lab.name, "lab_mounts": self._mounts})
+        self.lab.refresh()
+
+    def _adopt(self) -> None:
+        if not self.lab.member(CONTROLLER).running:
+            raise LabError(f"The lab {self.lab.name} has stopped. Run up.yml or down.yml.")
+        image = self.lab.member(CONTROLLER).image
+        if self.claim().is_kept and {"lab_slurm", "lab_base"} & self.variables.given.keys():
+            wanted = Recipe(self.variables.slurm, self.variables.base, print).tag
+            if image != wanted:
+                raise LabError(
+                    f"The lab {self.lab.name} runs the image {image}, not {wanted}. "
+                    "Remove it with down.yml, or choose another --lab-name."
+                )
+        mounts.in_force(self.lab, [it.resolve() for it in self.variables.mounts])
+        manifest = self.lab.manifest()
+        if manifest and "lab_slurm_conf" not in self.variables.given:
+            # Whoever started the lab with settings of their own wants those judged.
+            self._switcher.overlay = manifest.overlay
+        if manifest:
+            self._nodes = manifest.lab_nodes
+        self.version = self.lab.version
+        self.image = {"tag": image, "digest": self.lab.member(CONTROLLER).image_id}
+
+    def cases(self, portable: Portable) -> list[Case]:
+        return [case for twin in self._twins for case in twin.cases(portable)]
+
+    def describe(self, result: Result) -> None:
+        result.slurm, result.image = self.version, self.image
+        result.slurm_conf = self._switcher.overlay
+        result.expect = str(self.variables.expect or "")
+        result.notes += self.notes
+        for twin in self._twins[:1]:
+            result.twin = twin.for_a_result()
+
+    def rerun_variables(self) -> dict[str, object]:
+        """They give this cluster again, also where it was up.yml that chose it."""
+        given, overlay = dict(self.variables.given), self._switcher.overlay
+        given.pop("lab_keep", None)
+        if self.variables.mounts:
+            given["lab_mounts"] = list(map(str, self.variables.mounts))
+        if overlay:
+            given["lab_slurm_conf"] = Mask(overlay).data(overlay)
+        if (label := label_of(self.image.get("tag", ""))) in known_versions()[:-1]:
+            given.setdefault("lab_slurm", label)
+        if self._nodes != DEFAULT_NODES:
+            given.setdefault("lab_nodes", self._nodes)
+        return given | {"lab_name": self.variables.name}
+
+    @property
+    def release(self) -> Release:
+        """The one whose expectations hold."""
+        return self.variables.expect or self.lab.release
+
+    def _require_plugins(self, scenario: Scenario) -> None:
+        for plugin in self.lab.missing_plugins(scenario.plugins):
+            since = release_data()["plugins"].get(plugin)
+            if since and self.release < Release.parse(since):
+                raise NotApplicable(
+                    f"Slurm {self.version} has no {plugin}, which arrives in {since}"
+                )
+            raise LabError(f"Slurm {self.release} should have {plugin}, but this build lacks it")
+
+    @contextlib.contextmanager
+    def context(self, request: CheckRequest) -> Iterator[LabContext]:
+        portable, case = request.portable, request.case
+        scenario = read_scenario(request.scenario())
+        if not self.version:
+            self._mounts += request.mounts()
+        self.open()
+        self._require_plugins(scenario)
+        self._enter(scenario)
+        if portable and case:
+            require_needs(portable, case, Facts(Commands(self.lab.shell(LOGIN))))
+        partition = case.name if case and portable and portable.over == "partitions" else ""
+        bench = LabContext(self.lab, self.release, case, partition)
+        if not bench.prepare():
+            self._switcher.mark_dirty()
+            self._switcher.enter(scenario.folder)
+            bench = LabContext(self.lab, self.release, case, partition)
+            if not bench.prepare():
+                nodes = (it for it in bench.watch.nodes.values() if not it.idle)
+                states = "; ".join(f"{it.name} is {it.state} ({it.reason})" for it in nodes)
+                raise LabError(
+                    f"{scenario.source}: a node is out of service from the start. {states}"
+                )
+        if case and case.options and case.user == "alice":
+            _require_a_way_in(bench, scenario)
+        yield bench
+        try:
+            bench.clean_up()
+        except BaseException:
+            self._switcher.mark_dirty()
+            raise
+        if bench.has_used_root:
+            self._switcher.doubt()
+        bench.confirm_clean_up()
+
+    def _enter(self, scenario: Scenario) -> None:
+        overlay = self._switcher.overlay
+        self.mask.learn(scenario.slurm_conf, overlay)
+        try:
+            self._switcher.enter(scenario.folder)
+        except LabError as error:
+            # From 26.05 such an error refuses every job, and so the lab's own first one.
+            if errors := lua.lua_errors_in(str(error)):
+                raise lua.failure(errors) from None
+            raise
+        if scenario.folder not in self._without_effect:
+            spec = make_spec(scenario, overlay, self._nodes, self.lab.release)
+            self._without_effect[scenario.folder] = spec.without_effect
+
+    def conclude(self) -> None:
+        """The lab is removed only once the result is stored, so there is nothing to do yet."""
+
+    def close(self) -> None:
+        self.lab.close()
+        if self._claim and self._is_ours:
+            if self.variables.keep:
+                self._claim.keep()
+            else:
+                self._claim.remove()
+
+
+def _require_a_way_in(bench: LabContext, twin: Scenario) -> None:
+    """A site's own rules may ask more of a job than the twin could guess."""
+    has_rules = twin.accounting.qos or any(name.endswith(".lua") for name in twin.files)
+    if has_rules and not (done := bench.slurm("alice").dry_run()).ok:
+        raise LabError(
+            f"the site's rules refuse a plain job here: {done.output}\nGive its options with "
+            "lab_site_job, or as a target in lab_site_inventory."
+        )

@@ -1,0 +1,1 @@
+"""Options, selection, fixtures and the verdict. Only this package imports pytest."""

@@ -1,0 +1,86 @@
+"""Chooses the cluster of a pytest run, and asks it for each check's context."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+
+from slurmlab.cluster.protocol import Capability, CheckContext, CheckRequest, Cluster
+from slurmlab.cluster.variables import Variables
+from slurmlab.core import channel
+from slurmlab.core.errors import InputError
+from slurmlab.lab.session import LabCluster
+from slurmlab.pytest_plugin import markers
+from slurmlab.pytest_plugin.scenario_names import folder_of
+from slurmlab.pytest_plugin.settings import variables_of
+from slurmlab.pytest_plugin.stash import CLUSTER
+from slurmlab.scenarios import catalog
+from slurmlab.scenarios.scenario import Scenario, read_scenario
+from slurmlab.sites.session import SiteCluster
+from slurmlab.twins.placing import TwinCases
+from slurmlab.twins.record import twins_among
+
+# What each fixture needs beyond an ordinary user's Slurm. The first lack gives a skip's reason.
+NEEDS = {
+    "faults": Capability.FAULTS,
+    **dict.fromkeys(("prolog", "controller_prolog", "epilog"), Capability.HOOKS),
+    **dict.fromkeys(("admin", "hosts", "slurm_lab"), Capability.ROOT),
+    "slurm_as": Capability.OTHER_USERS,
+    **dict.fromkeys(("controller_log", "expect_lua_error"), Capability.LOGS),
+    "expected": Capability.SCENARIOS,
+}
+
+
+def cluster_of(config: pytest.Config) -> Cluster:
+    if CLUSTER not in config.stash:
+        site = channel.request().get("site")
+        config.stash[CLUSTER] = SiteCluster(site) if site else _lab(variables_of(config))
+        config.add_cleanup(config.stash[CLUSTER].close)
+    return config.stash[CLUSTER]
+
+
+def _lab(variables: Variables) -> Cluster:
+    try:
+        twins = twins_among(catalog.select(variables.scenarios).values(), variables.slurm_conf)
+    except InputError as error:
+        raise pytest.UsageError(str(error)) from None
+    return LabCluster(variables, [TwinCases(it) for it in twins])
+
+
+@contextlib.contextmanager
+def context_for(request: pytest.FixtureRequest) -> Iterator[CheckContext]:
+    cluster, item = cluster_of(request.config), request.node
+    if mistake := markers.mistake_in(item):
+        raise InputError(mistake)
+    case = markers.case_of(item)
+    needs = [it for name, it in NEEDS.items() if name in request.fixturenames]
+    # A check that is run for no case of this cluster runs in a scenario of its own.
+    for reason in [
+        *map(cluster.lacks, needs),
+        case.skip if case else cluster.lacks(Capability.SCENARIOS),
+    ]:
+        if reason:
+            pytest.skip(reason)
+    asked = CheckRequest(
+        lambda: folder_of(item, variables_of(request.config)),
+        markers.portable_of(item),
+        case,
+        lambda: _mounts(request),
+    )
+    with cluster.context(asked) as context:
+        yield context
+
+
+def scenario_of(request: pytest.FixtureRequest) -> Scenario:
+    if cluster_of(request.config).lacks(Capability.SCENARIOS):
+        return read_scenario(catalog.find("plain"))
+    return read_scenario(folder_of(request.node, variables_of(request.config)))
+
+
+def _mounts(request: pytest.FixtureRequest) -> list[Path]:
+    """A tool's tests need every tmp_path in the lab, also in later runs on a lab that is kept."""
+    if not any("slurm_lab" in getattr(it, "fixturenames", ()) for it in request.session.items):
+        return []
+    base: Path = request.getfixturevalue("tmp_path_factory").getbasetemp()
+    return [next((it for it in base.parents if it.name.startswith("pytest-of-")), base)]

@@ -1,0 +1,238 @@
+"""Makes a cluster's spec of the lab's defaults, a scenario and lab_slurm_conf, in that order."""
+
+from base64 import b64decode, b64encode
+from dataclasses import asdict, dataclass
+from functools import cache
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from slurmlab.core import shapes, textyaml
+from slurmlab.core.errors import InputError, nearest_name
+from slurmlab.core.paths import DATA
+from slurmlab.scenarios.accounting import Accounting, Entries
+from slurmlab.scenarios.effects import without_effect
+from slurmlab.scenarios.hosts import Host, with_nodes
+from slurmlab.scenarios.scenario import GPU_DEVICES, Scenario
+from slurmlab.scenarios.scripts import hides_lua_errors
+from slurmlab.slurm.releases import Release, release_data
+from slurmlab.slurm.settings import Layer, escape, merge, read_layer
+
+CONFIG_DIR = "/etc/slurm"
+PROGRAM_KEYS = {
+    *(f"{place}{kind}" for place in ("", "Resv", "Srun", "Task") for kind in ("Prolog", "Epilog")),
+    "PrologSlurmctld",
+    "EpilogSlurmctld",
+    "HealthCheckProgram",
+    "MailProg",
+    "RebootProgram",
+    "ResumeFailProgram",
+    "ResumeProgram",
+    "SlurmctldPrimaryOffProg",
+    "SlurmctldPrimaryOnProg",
+    "SuspendProgram",
+    "UnkillableStepProgram",
+}
+# Keys that would describe other hosts than the lab's, or start a line of another kind.
+FOREIGN_KEYS = (
+    "AccountingStorageBackupHost",
+    "AccountingStorageExternalHost",
+    "BackupAddr",
+    "BackupController",
+    "BcastAddr",
+    "ControlAddr",
+    "ControlMachine",
+    "Include",
+    "NodeAddr",
+    "NodeHostname",
+    "NodeName",
+    "PartitionName",
+    "SlurmctldAddr",
+)
+GENERATED_FILES = ("slurm.conf", "slurmdbd.conf", "lab-passwd", "lab-group")
+
+
+@dataclass(frozen=True)
+class ClusterSpec:
+    """What a cluster will be. It is plain data, which a playbook hands from task to task."""
+
+    scenario: str
+    # The scenario's file, for messages.
+    source: str
+    overlay: Layer
+    lab_nodes: int
+    hosts: list[Host]
+    settings: dict[str, str]
+    # The settings of each node, by Slurm's name for it. `hosts` has the containers' names.
+    node_lines: dict[str, dict[str, str]]
+    partitions: dict[str, dict[str, str]]
+    files: dict[str, bytes]
+    accounting: Accounting
+    reservations: Entries
+    plugins: list[str]
+    # What a plain job needs here.
+    job_options: list[str]
+    # A sentence for each thing that the user wrote and that this release ignores.
+    without_effect: list[str]
+
+    @property
+    def nodes(self) -> list[str]:
+        return [it.name for it in self.hosts if it.role == "compute"]
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.source).parent
+
+    def to_data(self) -> dict[str, Any]:
+        files = {name: b64encode(it).decode() for name, it in self.files.items()}
+        return asdict(self) | {"files": files}
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> "ClusterSpec":
+        typed: dict[str, Any] = {
+            "hosts": [Host(**it) for it in data["hosts"]],
+            "files": {name: b64decode(it) for name, it in data["files"].items()},
+            "accounting": Accounting(**data["accounting"]),
+        }
+        return cls(**data | typed)
+
+    def for_template(self) -> dict[str, Any]:
+        """Return the lines of slurm.conf, with each value spelt as that file needs it."""
+
+        def spelt(settings: dict[str, str]) -> dict[str, str]:
+            return {key: escape(value) for key, value in settings.items()}
+
+        return {
+            "settings": spelt(self.settings),
+            "node_lines": {name: spelt(settings) for name, settings in self.node_lines.items()},
+            "partitions": {name: spelt(settings) for name, settings in self.partitions.items()},
+        }
+
+    def origin_of(self, key: str) -> str:
+        """Return where the user wrote a key."""
+        overlaid = key.lower() in map(str.lower, self.overlay)
+        return "lab_slurm_conf" if overlaid else self.source
+
+
+@cache
+def _defaults() -> dict[str, Any]:
+    return shapes.mapping(textyaml.load(DATA / "defaults.yml"), "defaults.yml")
+
+
+def node_names(scenario: Scenario, lab_nodes: int) -> list[str]:
+    count = len(scenario.named_nodes) or max(lab_nodes, scenario.nodes)
+    return [f"n{number}" for number in range(1, count + 1)]
+
+
+def _node_lines(scenario: Scenario, hosts: list[str]) -> dict[str, dict[str, str]]:
+    gres: Layer = {"Gres": f"gpu:{scenario.gpus}"} if scenario.gpus else {}
+    if not scenario.named_nodes:
+        return dict.fromkeys(hosts, merge([_defaults()["node"], gres, scenario.node]))
+    # A node that has a container's name gets that container.
+    free = (host for host in hosts if host not in scenario.named_nodes)
+    lines = {}
+    for name, settings in scenario.named_nodes.items():
+        host = name if name in hosts else next(free)
+        lines[name] = merge(
+            [{"NodeAddr": host, "NodeHostname": host}, gres, scenario.node, settings]
+        )
+    return lines
+
+
+def make_spec(scenario: Scenario, overlay: Layer, lab_nodes: int, release: Release) -> ClusterSpec:
+    defaults = _defaults()
+    _refuse_fixed_keys(overlay, "lab_slurm_conf")
+    for layer in (
+        scenario.slurm_conf,
+        scenario.node,
+        *scenario.named_nodes.values(),
+        *scenario.partitions.values(),
+    ):
+        _refuse_fixed_keys(layer, str(scenario.source))
+    _check_files(scenario)
+
+    lab_layers: list[Layer] = [
+        defaults["fixed"],
+        defaults["slurm_conf"],
+        release.pick(release_data()["slurm_conf"]),
+        {"GresTypes": ["gpu"]} if scenario.gpus else {},
+    ]
+    partitions = scenario.partitions or {
+        name: read_layer(it, name) for name, it in defaults["partitions"].items()
+    }
+    settings = merge(
+        [
+            *lab_layers,
+            _locate_programs(scenario.slurm_conf, scenario, str(scenario.source)),
+            _locate_programs(overlay, scenario, "lab_slurm_conf"),
+        ]
+    )
+    sentences = without_effect(lab_layers, scenario, overlay, settings, release)
+    if hides_lua_errors(settings):
+        settings["SlurmctldDebug"] = "info"
+        sentences.append("SlurmctldDebug is raised to info, at which Slurm logs all errors of Lua.")
+    return ClusterSpec(
+        scenario=scenario.name,
+        source=str(scenario.source),
+        overlay=overlay,
+        lab_nodes=lab_nodes,
+        hosts=with_nodes(node_names(scenario, lab_nodes)),
+        settings=settings,
+        node_lines=_node_lines(scenario, node_names(scenario, lab_nodes)),
+        partitions={name: merge([layer]) for name, layer in partitions.items()},
+        files=_files(scenario, release),
+        accounting=scenario.accounting,
+        reservations=scenario.reservations,
+        plugins=scenario.plugins,
+        job_options=scenario.job_options,
+        without_effect=sentences,
+    )
+
+
+def _files(scenario: Scenario, release: Release) -> dict[str, bytes]:
+    users = scenario.accounting.extra_users().items()
+    lines = {
+        "cgroup.conf": [release.pick(release_data()["cgroup_conf"])],
+        "gres.conf": [f"Name=gpu File={device}" for device in GPU_DEVICES[: scenario.gpus]],
+    }
+    # Slurm warns of a configuration file that is empty.
+    lines = {name: content for name, content in lines.items() if any(content)}
+    lines["lab-passwd"] = [f"{name}:x:{uid}:{uid}::/users/{name}:/bin/bash" for name, uid in users]
+    lines["lab-group"] = [f"{name}:x:{uid}:" for name, uid in users]
+    generated = {name: "".join(f"{it}\n" for it in text).encode() for name, text in lines.items()}
+    return generated | scenario.files
+
+
+def _refuse_fixed_keys(layer: Layer, where: str) -> None:
+    reserved = {key.lower() for key in (*_defaults()["fixed"], *FOREIGN_KEYS)}
+    for key in layer:
+        if key.lower() in reserved:
+            raise InputError(f"{where}: the lab decides {key} itself. Leave it out.")
+
+
+def _check_files(scenario: Scenario) -> None:
+    for name in scenario.files:
+        if name in GENERATED_FILES:
+            raise InputError(f"{scenario.folder / name}: the lab writes this file. Remove it.")
+
+
+def _locate_programs(layer: Layer, scenario: Scenario, where: str) -> Layer:
+    """Turns `Prolog: prolog.sh` into the path that the scenario's file has in the lab."""
+    located = dict(layer)
+    for key in PROGRAM_KEYS.intersection(layer):
+        value = layer[key]
+        if isinstance(value, list):
+            raise InputError(f"{where}: {key} takes one program, not a list")
+        if not value or value.startswith("/"):
+            continue
+        name = str(PurePosixPath(value))
+        if name not in scenario.files:
+            nearest = nearest_name(name, scenario.files)
+            hint = f" Did you mean {nearest}?" if nearest else ""
+            raise InputError(f"{where}: {key}: {scenario.folder} holds no file {name}.{hint}")
+        if not scenario.files[name].startswith((b"#!", b"\x7fELF")):
+            raise InputError(
+                f"{scenario.folder / name}: Slurm can't run it without #! at the start of its "
+                "first line, such as #!/bin/sh"
+            )
+        located[key] = f"{CONFIG_DIR}/{name}"
+    return located
