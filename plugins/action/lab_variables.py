@@ -58,7 +58,9 @@ def _check_scenarios(variables: Variables, playbook: str) -> None:
 
 
 def _releases(variables: Variables, playbook: str) -> list[Release]:
-    """As far as they can be told now. Every switch plans again, for the Slurm that it finds."""
+    """Return the releases that the run will meet, as far as they can be told before an image is
+    built.
+    """
     if playbook == "scenario":
         return [ANY_RELEASE]
     sources = variables.slurms.values() if playbook == "matrix" else [variables.slurm]

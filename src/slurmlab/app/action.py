@@ -128,7 +128,10 @@ def options_on_page(action: str) -> tuple[dict[str, Any], list[str]]:
 
 
 def _end_with(playbook_pid: int) -> None:
-    """A task has a process group of its own, which would outlive a killed playbook."""
+    """Wait for the playbook to die, and then end this task.
+
+    A task has a process group of its own, which would outlive a killed playbook.
+    """
     while os.getppid() == playbook_pid:
         HOST_CLOCK.sleep(0.1)
     os.killpg(0, signal.SIGTERM)

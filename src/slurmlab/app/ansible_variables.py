@@ -18,7 +18,10 @@ ESSENTIAL = ("lab_name", "lab_report_dir")
 
 
 def variables_in(task_vars: Mapping[str, Any], templar: Templar, is_lenient: bool) -> Variables:
-    """With `is_lenient`, a variable that can't be read is left out."""
+    """Return the lab_* variables in scope.
+
+    With `is_lenient`, a variable that can't be read is left out.
+    """
     given = {}
     for name in (str(it) for it in task_vars if it.lower().startswith("lab_")):
         try:
@@ -61,13 +64,13 @@ def _entries(node: yaml.Node | None) -> list[tuple[yaml.Node, yaml.Node]]:
 
 
 def for_a_site(variables: Variables, login_hosts: list[str]) -> Variables:
-    """A site's report folder is named after its login host."""
+    """Return the variables with a default report folder that is named after the login host."""
     name = login_hosts[0] if len(login_hosts) == 1 else "site"
     return Variables({"lab_report_dir": f"reports/{name}", **variables.given})
 
 
 def plain(value: Any) -> Any:
-    """Without Ansible's subclasses of the built-in types."""
+    """Return the value without Ansible's subclasses of the built-in types."""
     if isinstance(value, Mapping):
         return {plain(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

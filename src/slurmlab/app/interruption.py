@@ -65,7 +65,10 @@ def clean_up(playbook: str, variables: Variables) -> str:
 
 
 def _end_tasks() -> None:
-    """Each task leads a session of its own, to which its process passes the signal on."""
+    """Interrupt the running tasks, and wait for them.
+
+    Each task leads a session of its own, to which its process passes the signal on.
+    """
     workers = psutil.Process().children()
     sessions = {it.pid for it in workers}
     for worker in workers:
@@ -85,6 +88,9 @@ def _end_tasks() -> None:
 
 
 def _say(text: str) -> None:
-    """The terminal may be gone, and the signal may have come in the middle of a print."""
+    """Write to standard error without a buffer.
+
+    The terminal may be gone, and the signal may have come in the middle of a print.
+    """
     with contextlib.suppress(OSError):
         os.write(sys.stderr.fileno(), f"{text}\n".encode())

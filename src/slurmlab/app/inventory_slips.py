@@ -40,7 +40,10 @@ class Variables:
 def require_none(
     inventory: Any, loader: Any, extra_files: list[Path], host: str, used: Any
 ) -> None:
-    """`used` holds the values that Ansible has settled on for the host, not yet filled in."""
+    """Raise if Ansible would drop a part of what the inventory says about this host.
+
+    `used` holds the values that Ansible has settled on for the host, not yet filled in.
+    """
     scopes = {
         it.name: {it.name, *(group.name for group in it.get_groups())}
         for it in inventory.groups["login"].get_hosts()

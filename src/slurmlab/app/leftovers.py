@@ -25,7 +25,7 @@ BUILD_STEP_SECONDS = 3600
 def old_images(
     images: Iterable[Mapping[str, Any]], in_use: Collection[str], keeps_newest: bool
 ) -> list[str]:
-    """Newest first, so that an image goes before the one that it was built on."""
+    """Return the tags to remove. The newest is first, so that an image goes before its base."""
     tags, kinds = [], set()
     for image in sorted(images, key=lambda it: -it["Created"]):
         for tag in filter(OUR_TAG.fullmatch, image["RepoTags"] or ()):
@@ -37,7 +37,7 @@ def old_images(
 
 
 def failed_builds(in_use: Collection[str], older_than: float = BUILD_STEP_SECONDS) -> list[str]:
-    """The ids of their last layers, which have no tag."""
+    """Return the id of each failed build's last layer, which has no tag."""
     found = engine().api.images(filters={"dangling": True, "label": "slurmlab.built=partly"})
     old = (it["Id"] for it in found if time.time() - it["Created"] > older_than)
     return [it for it in old if it not in in_use]
@@ -49,7 +49,7 @@ def old_state() -> list[Path]:
 
 
 def old_scratch() -> list[Path]:
-    """Other users keep theirs in the same place."""
+    """Return this user's stale scratch folders. Other users keep theirs in the same place."""
     found = Path(tempfile.gettempdir()).glob(SCRATCH_PREFIX + "?" * 8)
     folders = (it for it in found if not it.is_symlink() and it.is_dir())
     return [it for it in folders if _is_stale(it) and it.stat().st_uid == os.getuid()]

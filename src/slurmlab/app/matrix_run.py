@@ -30,7 +30,7 @@ class MatrixRun:
         self._is_private = "lab_site_conf" in variables.given
 
     def begin(self) -> None:
-        """From here on, no earlier run's result can be taken for this one's."""
+        """Claim the name and clear the folder, so that no old result is taken for this run's."""
         locks.acquire(subject_of(self._variables.name), self._pid)
         locks.await_stragglers(subject_of(self._variables.name))
         # A bad lab_slurm or a missing engine is named by the next stage.
@@ -54,7 +54,10 @@ class MatrixRun:
         return matrix
 
     def _real_label(self, label: str, source: Source, say: Say) -> str:
-        """The default suite may have moved on to a newer Slurm."""
+        """Return the release that the image really has.
+
+        The default suite may have moved on to a newer Slurm.
+        """
         if source.is_default:
             # If it does not build, lab.yml will find that again, and report it.
             with contextlib.suppress(LabError):

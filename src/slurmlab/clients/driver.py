@@ -36,7 +36,7 @@ BACKLOG = re.compile(r"DBD Agent queue size:\s*[1-9]")
 
 
 class ClientEnded(Exception):
-    """There is no point in going on with the situation."""
+    """The client has ended, so there is no point in going on with the situation."""
 
 
 class ClientHung(Exception):
@@ -57,7 +57,10 @@ class Truth:
 
 
 class ClientDriver:
-    """`asks_slurm` is false for a client that was seen to wait without any query."""
+    """Steers one client and its job through a situation.
+
+    `asks_slurm` is false for a client that was seen to wait without any query.
+    """
 
     def __init__(
         self, client: Client, lab: Lab, overview: Overview, user: str, node: str, asks_slurm: bool
@@ -133,7 +136,7 @@ class ClientDriver:
     def until(
         self, goal: str, condition: Callable[[], T | None], seconds: float = STEP_SECONDS
     ) -> T:
-        """`goal` completes "it did not happen that ..."."""
+        """Wait for a condition. `goal` is a statement, such as "the job ran"."""
         for _ in Deadline(seconds, max_pause=0):
             self.look()
             if self.events.exited or len(self.submitted) > self.copies:
@@ -230,10 +233,10 @@ class ClientDriver:
     def show(
         self, what: str, sign: Sign | None = None, at_least: float = 0, looks: int = 0
     ) -> None:
-        """Keeps things as they are until the client has looked, and has then looked again.
+        """Keep things as they are until the client has polled twice.
 
-        With a `sign`, a pass depends on a look that has it. `looks` waits for so many, if they
-        come within a minute.
+        With a `sign`, a pass depends on a poll that has it. `looks` waits for so many polls, if
+        they come within a minute.
         """
         exposure = self.expect(sign) if sign else None
         self.keep_up(what, exposure, at_least, looks)
@@ -291,7 +294,10 @@ class ClientDriver:
 
     @contextlib.contextmanager
     def node_dead(self) -> Iterator[None]:
-        """One node at a time: two that were down together can get each other's address back."""
+        """Keep the job's node dead.
+
+        Only one node is down at a time, since two could get each other's address back.
+        """
         with self._overview.node_failure:
             revive = self.faults.fail_node(self.node)
             try:
@@ -305,7 +311,7 @@ class ClientDriver:
         self.admin.must("sbatch", *place, "--output=/dev/null", "--wrap=true")
 
     def comes_to(self, words: str, *answers: str, ends: int = 0, state: str = "") -> None:
-        """Called just before the last step that decides the job."""
+        """Note how the job will end. Call it just before the last step that decides that."""
         if self._has_just_met:
             self.let_it_decide()
         self.until("a look was taken", lambda: True)
@@ -315,7 +321,7 @@ class ClientDriver:
         self._has_failed = answers == ("failed",)
 
     def came_to(self, words: str, *answers: str) -> None:
-        """For an end that has been seen, and that no answer came before."""
+        """Note an end that has already been seen, before which the client gave no answer."""
         self.truth = Truth(answers, words, 0, 0)
         self._has_failed = bool(self.records)
 
@@ -325,7 +331,7 @@ class ClientDriver:
         return (self.watch.first_ends.get(self.job_id) or self.watch.records[self.job_id][0]).state
 
     def soon(self, condition: Callable[[], object], seconds: float = SOON_SECONDS) -> bool:
-        """Whether it holds within a few seconds, whatever has become of the client."""
+        """Return whether a condition holds within seconds, whatever has become of the client."""
         for _ in Deadline(seconds, max_pause=0):
             self.look()
             if condition():

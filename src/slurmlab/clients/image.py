@@ -30,7 +30,7 @@ class PythonDoesNotFit(LabError):
 
 
 def client_image(lab_tag: str, client: Client, say: Say) -> tuple[str, bool]:
-    """The tag, and whether it had to be built."""
+    """Return the tag of the client's image, and whether it had to be built."""
     files = read_tree(RECIPE) | read_tree(INSIDE)
     for number, (path, extras) in enumerate(client.sources.items()):
         files |= {f"sources/{number}/{name}": it for name, it in read_tree(path).items()}
@@ -59,7 +59,10 @@ def client_image(lab_tag: str, client: Client, say: Say) -> tuple[str, bool]:
 
 
 def _install(base: str, tag: str, files: Mapping[str, bytes]) -> None:
-    """Not by a Dockerfile: pip's settings may hold a password, which a layer would keep."""
+    """Install the client in a container.
+
+    A Dockerfile won't do, since pip's settings may hold a password, which a layer would keep.
+    """
     name = "slurmlab-build-" + re.sub(r"\W", "-", tag.partition(":")[2])
     remove = ["docker", "rm", "--force", name]
     script = "mkdir /tmp/client && cd /tmp/client && tar -xm && exec bash install"

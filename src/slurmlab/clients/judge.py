@@ -34,7 +34,7 @@ class Conduct:
 
 
 def faults_of(conduct: Conduct) -> dict[Fault, str]:
-    """Each with its evidence, the gravest first."""
+    """Return each way in which the client was wrong, with its evidence. The gravest is first."""
     events, truth, answer = conduct.events, conduct.truth, conduct.answer
     if len(conduct.submitted) > conduct.copies:
         jobs = ", ".join(map(str, conduct.submitted))

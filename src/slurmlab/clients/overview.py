@@ -40,7 +40,7 @@ class Overview:
         self._latest = Snapshot(0, set(), {}, [], [])
 
     def fresh(self) -> Snapshot:
-        """One that was begun after this call."""
+        """Return a snapshot that was begun after this call."""
         asked = HOST_CLOCK.now()
         with self._turn:
             if self._began < asked:

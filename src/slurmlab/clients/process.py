@@ -30,7 +30,7 @@ class ClientProcess:
         )
 
     def order(self, name: str, value: str | None) -> None:
-        """For job_submit.lua."""
+        """Leave an order for job_submit.lua."""
         path = f"{self.notes}/orders/{name}"
         self._shell.must(
             f"rm {path}" if value is None else f"printf %s {shlex.quote(value)} >{path}"
@@ -48,5 +48,5 @@ class ClientProcess:
         self._shell.run(["pkill", f"-{name}", "-u", self.user])
 
     def output(self, stream: str) -> str:
-        """The end of it, which is all that is kept."""
+        """Return the end of the client's output, which is all that is kept."""
         return self._shell.run(["cat", f"{self.notes}/{stream}"]).stdout

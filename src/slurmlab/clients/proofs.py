@@ -47,7 +47,7 @@ class Exposure:
 
 
 def answered(*names: str) -> Sign:
-    """For a fault that is in every answer of these commands, unless the client keeps it out."""
+    """Return the sign of a fault that shows in every answer, unless the client filters it out."""
     return Sign(
         f"was a query by {' or '.join(names)}",
         lambda it: it.is_look and it.name in names and it.status == 0,
@@ -63,7 +63,7 @@ def asked_about(job: int) -> Sign:
 
 
 def unanswered(*names: str) -> Sign:
-    """A query that failed for want of a daemon, or that the client itself gave up on."""
+    """Return the sign of a query that found no daemon, or that the client gave up on."""
 
     def is_in(command: Command) -> object:
         was_killed = command.has_failed and (command.status or -1) < 0
@@ -85,7 +85,7 @@ def printed(name: str, pattern: str, words: str) -> Sign:
 
 
 def state(job: int, *states: str) -> Sign:
-    """For states that the controller has the job in, and that accounting may not have.
+    """Return the sign of a state that the controller shows, and that accounting may not have.
 
     Whatever the controller says of the job meanwhile counts, since the client chose the columns.
     """
@@ -113,5 +113,7 @@ def _names(command: Command, job: int) -> bool:
 
 
 def _has_number(text: str, job: int) -> bool:
-    """As a word or the first part of a task's id, and not within a time or a name."""
+    """Return whether the number stands as a word or begins a task's id, and is not in a time or a
+    name.
+    """
     return bool(re.search(rf"(?:(?<![\w:.-])|(?<=-j)){job}(?![^\W_]|[:-]\d)", text))

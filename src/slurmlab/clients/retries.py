@@ -7,7 +7,7 @@ MAX_RETRIES = 3
 
 
 def standing_jobs(watch: Watch, events: Events, copies: int, has_failed: bool) -> list[int]:
-    """Without a job that the client took back, or that had failed for good, before another."""
+    """Return the jobs, without one that was cancelled or had failed before the next came."""
     jobs = list(watch.labels)
     if not copies < len(jobs) <= copies + MAX_RETRIES:
         return jobs

@@ -12,7 +12,7 @@ MAX_TRANSCRIPT_CHARACTERS = 1_000_000
 
 
 def transcript(events: Events) -> str:
-    """A command that got the same reply as the last time is only counted."""
+    """Return the client's commands as text. One that repeats its last reply is only counted."""
     lines: list[str] = []
     latest: dict[tuple[str, ...], tuple[int | None, str]] = {}
 

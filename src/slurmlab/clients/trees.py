@@ -15,7 +15,7 @@ SIGNS_OF_NO_SOURCE = {"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", FILE_LIST}
 
 
 def read_tree(root: Path) -> dict[str, bytes]:
-    """By path below `root`, following links. A single file goes by its name."""
+    """Return the files by their path below `root`, following links. One file goes by its name."""
     files: dict[str, bytes] = {}
     size = 0
     try:

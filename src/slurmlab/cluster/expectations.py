@@ -25,7 +25,10 @@ def _order(version: str) -> tuple[Release, float]:
 
 
 class Expectations:
-    """`version` is the Slurm that runs. Of any other `release`, the latest values are expected."""
+    """What a release should do.
+
+    `version` is the Slurm that runs. Of any other `release`, the latest values are expected.
+    """
 
     def __init__(self, release: Release, version: str) -> None:
         self.release = release

@@ -33,7 +33,7 @@ class Source:
 
     @property
     def label(self) -> str:
-        """Fit for a tag and for a folder's name."""
+        """A short name for this Slurm, fit for a tag and for a folder."""
         text = f"{self.kind}-{Path(self.location).name}" if self.location else self.text
         return re.sub(r"[^A-Za-z0-9_.]+", "-", text)[:60].strip("-.")
 

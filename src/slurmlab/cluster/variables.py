@@ -27,7 +27,10 @@ MAX_PYTEST_CHARACTERS = 100_000
 
 @dataclass(frozen=True)
 class Variables:
-    """Each is read when asked for, so a bad one need not stop a run from saying so."""
+    """The lab_* variables of a run.
+
+    Each is read when it is asked for, so a bad one need not stop a run from saying so.
+    """
 
     given: Mapping[str, object]
 
@@ -78,7 +81,7 @@ class Variables:
         return {name: value for name, value in given.items() if value}
 
     def _runs(self, playbook: str) -> str:
-        """The matrix hands a client on to client.yml."""
+        """Return the playbook that does the work. The matrix hands a client on to client.yml."""
         return "client" if playbook == "matrix" and "lab_client" in self.given else playbook
 
     def _value(self, variable: str) -> object:
@@ -89,7 +92,7 @@ class Variables:
         return value
 
     def _entries(self, variable: str) -> list[str]:
-        """A list, or one text with commas. A path with a comma is one entry in either."""
+        """Read a list, or one text with commas. A path with a comma is one entry in either."""
         value = self._value(variable)
         if isinstance(value, str) and re.match(r"""\s*\[\s*["']""", value):
             # A list in `-e key=value` or in an option of pytest arrives as text.
@@ -128,7 +131,7 @@ class Variables:
 
     @property
     def slurms(self) -> dict[str, Source]:
-        """For the matrix, by the name of each one's report folder."""
+        """The matrix's versions of Slurm, by the name of each one's report folder."""
         if "lab_slurm" in self.given and not self._entries("lab_slurm"):
             raise _names_nothing("lab_slurm")
         versions = self._entries("lab_slurm") or [
@@ -290,7 +293,7 @@ def _path(text: str) -> Path:
 
 
 def _is_one_path(text: str) -> bool:
-    """Also of a check's id and of a Slurm of the user's own, which have more than the path."""
+    """Return whether the text names one path, also as a check's id or after debs: or prefix:."""
     path = re.sub(r"^(?:debs|prefix):", "", text.partition("::")[0])
     # A comma inside an id's brackets belongs to its parameters.
     has_more = "," in re.sub(r"\[[^\[\]]*\]", "", text.partition("::")[2])

@@ -25,7 +25,10 @@ _WRITING = threading.Lock()
 
 @dataclass(frozen=True)
 class Event:
-    """An `outcome` is a check's. A `notice` belongs in the run's summary."""
+    """Something that a program tells the process that started it.
+
+    An `outcome` is a check's. A `notice` belongs in the run's summary.
+    """
 
     kind: Literal["error", "notice", "outcome", "plan", "progress"]
     text: str
@@ -81,7 +84,10 @@ def run(
 
 @cache
 def _folder() -> Path | None:
-    """The variable is taken out, since this process's environment may go into jobs."""
+    """Return the folder of the channel that this process was started with.
+
+    The variable is taken out, since this process's environment may go into jobs.
+    """
     name = os.environ.pop(VARIABLE, "")
     return Path(name) if name else None
 

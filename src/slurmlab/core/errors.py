@@ -26,7 +26,7 @@ class SideEffect(CheckFailed):
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> str:
-    """A message for a name that does not exist, with the nearest one that does."""
+    """Return a message for a name that does not exist, with the nearest one that does."""
     names = sorted(known)
     nearest = nearest_name(name, names)
     hint = f"Did you mean {nearest}?" if nearest else f"Known: {', '.join(names)}."
@@ -41,7 +41,10 @@ def nearest_name(name: str, known: Iterable[str]) -> str | None:
 
 @contextlib.contextmanager
 def blaming_typos(what: str, names: Iterable[str], known: Collection[str]) -> Iterator[None]:
-    """Only once a wait has failed, since a later Slurm may have names that are not known here."""
+    """Turn a failed wait into a mistake of the check, if it waited for a name that is unknown.
+
+    Names are not checked beforehand, since a later Slurm may have some that are not known here.
+    """
     try:
         yield
     except CheckFailed:

@@ -40,14 +40,17 @@ def _record_of(subject: str) -> Path:
 
 @contextlib.contextmanager
 def work_on(subject: str) -> Iterator[int]:
-    """A descriptor for the programs that the holder starts, if they may outlive it."""
+    """Yield a descriptor that keeps the subject busy for as long as any program has it open."""
     with _record_of(subject).with_suffix(".work").open("w") as file:
         fcntl.flock(file, fcntl.LOCK_SH)
         yield file.fileno()
 
 
 def await_stragglers(subject: str) -> None:
-    """On Ctrl-C a playbook exits at once, while what it started is still cleaning up."""
+    """Wait for the programs of an interrupted run.
+
+    On Ctrl-C a playbook exits at once, while what it started is still cleaning up.
+    """
     with _record_of(subject).with_suffix(".work").open("w") as file:
         for _ in Deadline(STRAGGLER_SECONDS):
             with contextlib.suppress(BlockingIOError):

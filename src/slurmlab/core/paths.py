@@ -12,7 +12,7 @@ SCRATCH_PREFIX = "slurmlab-scratch-"
 
 
 def user_cache() -> Path:
-    """Shared by all of a user's checkouts, since they share the engine's names."""
+    """Return the cache that all of a user's checkouts share, as they share the engine's names."""
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "slurmlab"
 
 
@@ -26,5 +26,5 @@ def access_folder(lab: str) -> Path:
 
 
 def scratch_folder() -> tempfile.TemporaryDirectory[str]:
-    """Named so that `slurmlab clean` knows one that a killed run has left."""
+    """Return a temporary folder. `slurmlab clean` finds one that a killed run left by its name."""
     return tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX)

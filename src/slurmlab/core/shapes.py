@@ -78,7 +78,7 @@ def options_of(value: str) -> list[str]:
 
 
 def versions(value: object, where: str) -> list[str]:
-    """YAML reads an unquoted 22.05 as a number."""
+    """Read a list of versions. YAML has read an unquoted 22.05 as a number."""
     if isinstance(value, str | None):
         return texts(value, where)
     items = value if isinstance(value, list) else [value]

@@ -48,7 +48,10 @@ class ConnectionLost(LabError):
 
 
 class Shell:
-    """`opener` is any command that gives a POSIX shell on its standard input and output."""
+    """Runs commands on one host.
+
+    `opener` is any command that gives a POSIX shell on its standard input and output.
+    """
 
     def __init__(self, host: str, opener: Sequence[str]) -> None:
         self.host = host
@@ -59,7 +62,10 @@ class Shell:
     def run(
         self, command: str | Sequence[str], stdin: bytes = b"", timeout: float = DEFAULT_TIMEOUT
     ) -> Completed:
-        """Text is a shell script. A list is one command, whose words stay as they are."""
+        """Run a command.
+
+        A text is a shell script, and a list is one command whose words stay as they are.
+        """
         script = command if isinstance(command, str) else shlex.join(command)
         began = time.monotonic()
         with self._turn:
@@ -77,7 +83,7 @@ class Shell:
     def must(
         self, command: str | Sequence[str], stdin: bytes = b"", timeout: float = DEFAULT_TIMEOUT
     ) -> str:
-        """For the lab's own housekeeping, whose failure says nothing about Slurm."""
+        """Run a command of the lab's own housekeeping, whose failure says nothing about Slurm."""
         done = self.run(command, stdin, timeout)
         if not done.ok:
             raise LabError(f"{self.host}: status {done.status} from {done.command}\n{done.output}")

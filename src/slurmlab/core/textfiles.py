@@ -9,7 +9,7 @@ from slurmlab.core.errors import InputError
 
 
 def typed_path(text: str) -> Path:
-    """As in a shell, ~ is the home folder, and ~name stays as it is if there is no such user."""
+    """Read a path as a shell would: ~ is the home, and ~name stays if there is no such user."""
     return Path(os.path.expanduser(text))  # noqa: PTH111
 
 
@@ -34,5 +34,5 @@ def read_text(path: Path) -> str:
 
 
 def unix_text(content: bytes) -> bytes:
-    """Without the BOM and carriage returns that break a #! line."""
+    """Return the content without the BOM and the carriage returns that break a #! line."""
     return re.sub(rb"\r\n?", b"\n", content.removeprefix(codecs.BOM_UTF8))

@@ -23,7 +23,10 @@ MAX_VAULT_VALUES = 200
 
 
 def load(path: Path, decrypt: bool = False) -> Data:
-    """`decrypt` is for a file that only a playbook's own process needs to read."""
+    """Read a YAML file.
+
+    `decrypt` is for a file that only a playbook's own process needs to read.
+    """
     return parse(read_text(path), str(path), decrypt)
 
 

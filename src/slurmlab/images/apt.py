@@ -37,7 +37,7 @@ def mirror() -> str:
 
 
 def options() -> list[str]:
-    """Lines for apt.conf."""
+    """Return the lines for apt.conf."""
     return subprocess.check_output(
         ["apt-config", "dump", "--no-empty", *INHERITED], text=True
     ).splitlines()

@@ -71,7 +71,7 @@ def lab_image(source: Source, chosen_base: str, say: Say) -> LabImage:
 
 
 def slurm_version(tag: str) -> str:
-    """Asked once for each image, since starting a container takes a while."""
+    """Return the version of an image's Slurm. It is asked once, since a container starts slowly."""
     note = user_cache() / "versions" / str(engine().images.get(tag).id).partition(":")[2]
     if note.exists() and (version := note.read_text(encoding="utf-8")):
         return version

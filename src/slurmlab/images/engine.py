@@ -20,7 +20,7 @@ def engine() -> docker.DockerClient:
 
 @cache
 def _connect(_process: int) -> docker.DockerClient:
-    """One for each process: Ansible forks, and children must not share a connection."""
+    """Return this process's own connection. Ansible forks, and children must not share one."""
     if sys.platform == "darwin":
         # With no such variable, Python asks macOS for its proxies, which crashes a forked process.
         os.environ.setdefault("no_proxy", "localhost")
@@ -31,11 +31,14 @@ def _connect(_process: int) -> docker.DockerClient:
 
 
 def architecture() -> str:
-    """The engine's, which need not be this host's."""
+    """Return the engine's architecture, which need not be this host's."""
     return str(engine().version()["Arch"])
 
 
 def room_for_labs() -> int:
-    """A lab mostly waits, but with more than two for each core its deadlines grow unsafe."""
+    """Return how many labs can run at once.
+
+    A lab mostly waits, but with more than two for each core its deadlines grow unsafe.
+    """
     info = engine().info()
     return max(1, min(2 * int(info["NCPU"]), int(info["MemTotal"]) // 1024**3, 16))

@@ -25,7 +25,7 @@ def find(reference: str) -> Image | None:
 
 
 def make_once(tag: str, make: Callable[[], None], say: Say) -> bool:
-    """`make` must set the tag as its last step. Returns whether it had to run."""
+    """Call `make` unless the tag exists, and return whether it ran. It must set the tag last."""
     if find(tag):
         return False
     lock = filelock.FileLock(user_cache() / "locks" / f"image-{digest(tag)[:16]}")

@@ -120,7 +120,10 @@ exit $status
                 raise Impossible(f"task {task} ended {state}")
 
     def _journal_dissent(self, wanted: States) -> str:
-        """A task that was killed wrote no end, and one that was requeued waits after a start."""
+        """Explain how the tasks' own journal disagrees with these states. It is empty if it agrees.
+
+        A task that was killed wrote no end, and one that was requeued waits after a start.
+        """
         latest = dict(self.journal())
         restarted = {it.tasks for it in self.watch.records[self.id] if it.restarts}
         for task in sorted(latest.keys() | {task for task in wanted if task is not None}):
@@ -156,7 +159,7 @@ def _chosen_views(views: Iterable[str]) -> list[str]:
 
 
 def describe(states: States) -> str:
-    """Such as `COMPLETED 0, RUNNING 1-2, PENDING 3-7`."""
+    """Return a text such as `COMPLETED 0, RUNNING 1-2, PENDING 3-7`."""
     by_state: dict[str, list[int]] = {}
     for task in sorted(task for task in states if task is not None):
         by_state.setdefault(states[task], []).append(task)

@@ -22,9 +22,10 @@ J = TypeVar("J", bound=Job)
 
 
 class Slurm(Commands):
-    """`folder` is where jobs keep their files. Every host must see it.
+    """Slurm as one user of one check sees it.
 
-    `options` are those of the place that the check runs in. A job's own are laid over them.
+    `folder` is where jobs keep their files, and every host must see it. `options` are those of the
+    check's case, which a job's own override.
     """
 
     def __init__(
@@ -48,7 +49,10 @@ class Slurm(Commands):
         return self._submit(Job, script, label, options)
 
     def submit_array(self, ranges: str, script: str, label: str = "", **options: object) -> Array:
-        """`ranges` is as for --array. Each task notes its start and its end in a journal."""
+        """Submit an array.
+
+        `ranges` is as for --array. Each task notes its start and its end in a journal.
+        """
         array = self._submit(Array, script, label, {"array": ranges, **options})
         array.ranges = ranges
         return array
@@ -113,7 +117,7 @@ class Slurm(Commands):
         return self.watch.look_at_nodes()[name]
 
     def wait_for_node(self, name: str, flag: str, timeout: float = WAIT_SECONDS) -> NodeRecord:
-        """`flag` is a part of the node's state, such as DRAIN, DOWN or IDLE."""
+        """Wait for a part of a node's state, such as DRAIN, DOWN or IDLE."""
         flag = flag.upper()
 
         def condition() -> NodeRecord | None:
@@ -124,7 +128,7 @@ class Slurm(Commands):
             return self.watch.until(f"node {name} did not become {flag}", condition, timeout)
 
     def resume(self, node: str) -> None:
-        """Needs an admin."""
+        """Return a node to service. Only an admin can."""
         self.watch.history.mark("command", f"resume {node}")
         self.must("scontrol", "update", f"NodeName={node}", "State=RESUME")
 

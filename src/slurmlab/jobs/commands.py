@@ -30,7 +30,10 @@ class Unanswered(LabError):
 
 
 def option_words(options: Mapping[str, object]) -> list[str]:
-    """`time_min=5` is --time-min=5, `hold=True` is --hold, and `requeue=False` is --no-requeue."""
+    """Return sbatch's words for these options.
+
+    `time_min=5` is --time-min=5, `hold=True` is --hold, and `requeue=False` is --no-requeue.
+    """
     words = []
     for key, value in options.items():
         name = key.replace("_", "-")
@@ -50,23 +53,23 @@ class Commands:
         self.shell = shell
 
     def run(self, *words: object, timeout: float = DEFAULT_TIMEOUT) -> Completed:
-        """Any command, whatever its status."""
+        """Run any command, and return its result whatever its status."""
         return self.shell.run(list(map(str, words)), timeout=timeout)
 
     def ask(self, *words: object) -> Completed:
-        """A command that Slurm may accept or refuse. A daemon's silence is neither."""
+        """Run a command that Slurm may accept or refuse. If a daemon is silent, it raises."""
         return require_answer(self.run(*words), shlex.join(map(str, words)))
 
     def must(self, *words: object) -> str:
-        """A command that Slurm should accept. Returns its output."""
+        """Run a command that Slurm should accept, and return its output."""
         return accepted(self.run(*words), shlex.join(map(str, words)))
 
     def control(self, job_id: int, *words: object) -> None:
-        """A command that changes a job."""
+        """Run a command that changes a job."""
         self.must(*words)
 
     def test_only(self, words: list[str]) -> Completed:
-        """What sbatch says it would do. Only its standard error holds anything."""
+        """Ask sbatch what it would do with a job. The answer is on its standard error."""
         return self.ask("sbatch", "--test-only", *words, "--wrap=true")
 
     def _query(self, command: str) -> str:
@@ -85,7 +88,7 @@ class Commands:
         )
 
     def _sacct_options(self) -> str:
-        """These keep other jobs of the same id out. A lab has none."""
+        """Return the options that keep other jobs of the same id out. A lab has no such jobs."""
         return ""
 
     def config(self) -> dict[str, str]:

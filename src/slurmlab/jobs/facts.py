@@ -19,7 +19,10 @@ class Facts:
         self._answers: dict[str, Completed] = {}
 
     def ask(self, command: str) -> Completed:
-        """A failure is remembered too: a daemon that is down is not asked again and again."""
+        """Run a command once.
+
+        A failure is remembered too, so a daemon that is down is not asked again.
+        """
         if command not in self._answers:
             self._answers[command] = self._commands.run(*command.split())
         return self._answers[command]
@@ -37,7 +40,7 @@ class Facts:
 
     @property
     def known_config(self) -> Fields:
-        """Without asking for it."""
+        """The settings, if they have been read already. This asks nothing."""
         known: Fields = vars(self).get("config", {})
         return known
 
@@ -97,7 +100,7 @@ class Facts:
         return self.ask("sacctmgr --noheader --parsable2 show cluster format=cluster")
 
     def hides(self, what: str) -> bool:
-        """By PrivateData, which admins see through and others can't tell that they do."""
+        """Return whether PrivateData hides this kind of thing from an ordinary user."""
         return any(option.startswith(what) for option in self.options("PrivateData"))
 
     def scheduler_option(self, name: str) -> str | None:

@@ -37,7 +37,7 @@ class History:
             self.events.append(Event(self.now, kind, lane, state, detail))
 
     def end_lane(self, lane: str) -> None:
-        """For an array's folded row, once each task has a row of its own."""
+        """End the lane of an array's folded row, once each task has a row of its own."""
         if lane in self._latest:
             self.see("job", lane, "")
 

@@ -31,11 +31,11 @@ class Submission:
         return self.watch.name_of(self.id)
 
     def runs(self) -> list[Run]:
-        """Each time that its script really started."""
+        """Return each time that the job's script really started."""
         return Run.parse_all(self._read("runs"))
 
     def output(self) -> str:
-        """Standard output and error, of all attempts."""
+        """Return the standard output and error of all attempts."""
         text = self._read("output")
         usual = f"{self.folder.rpartition('/')[2]}/output"
         for record in self.watch.records[self.id][:1]:
@@ -44,7 +44,10 @@ class Submission:
         return text
 
     def has_printed(self, line: str) -> bool:
-        """A site's own scripts may print anything there, so an assertion should not show it all."""
+        """Return whether the job printed this line.
+
+        A site's own scripts may print anything there, so an assertion should not show it all.
+        """
         return line in self.output().splitlines()
 
     def cancel(self) -> None:
@@ -71,12 +74,15 @@ class Job(Submission):
     LAUNCH: ClassVar[str] = "exec {folder}/script"
 
     def records(self) -> list[JobRecord]:
-        """The controller's view of each task, folded row or component, now."""
+        """Return the controller's view of each task, folded row or component, now."""
         self.watch.look()
         return self._last_records()
 
     def record(self) -> JobRecord:
-        """The controller's view, now. Of several records, it is the one that sums the job up."""
+        """Return the controller's view, now.
+
+        Of several records, it is the one that sums the job up.
+        """
         if not (records := self.records()):
             raise CheckFailed(f"the controller does not know {self}")
         return parts.deciding(records)
@@ -151,7 +157,10 @@ class Job(Submission):
     def wait_until(
         self, goal: str, reached: Callable[[JobRecord], object], timeout: float = WAIT_SECONDS
     ) -> JobRecord:
-        """`goal` completes "job 7 did not ...". Ends early if the job can't move on."""
+        """Wait until every record passes a test, or until the job can't move on.
+
+        `goal` completes "job 7 did not ...".
+        """
 
         def by_all(records: list[JobRecord]) -> JobRecord | None:
             behind = [it for it in records if not require_evaluated(reached(it))]
@@ -220,7 +229,7 @@ class Job(Submission):
         return lacks() and bool(self.watch.look_at_nodes()) and lacks() and record in self.records()
 
     def attempts(self) -> list[Attempt]:
-        """Accounting's rows, oldest first, once the job has ended and they have caught up."""
+        """Return accounting's rows, oldest first, once the job has ended and all have come."""
         self.wait_for_end()
 
         def caught_up() -> list[Attempt] | None:

@@ -7,7 +7,7 @@ from slurmlab.slurm.records import JobRecord
 
 
 def fate_under(preempt_mode: str) -> str:
-    """CANCEL, REQUEUE, SUSPEND or OFF: what preemption does to a job."""
+    """Return what preemption does to a job: CANCEL, REQUEUE, SUSPEND or OFF."""
     return next(
         (it for it in ("CANCEL", "REQUEUE", "SUSPEND") if it in preempt_mode.upper()), "OFF"
     )

@@ -82,7 +82,10 @@ class SchedulerTurns:
 
 
 def _growth(before: int, after: int) -> int:
-    """Slurm sets its counters to zero at midnight, and at `sdiag --reset`."""
+    """Return how much a counter has grown.
+
+    Slurm sets its counters to zero at midnight, and at `sdiag --reset`.
+    """
     return after - before if after >= before else after
 
 

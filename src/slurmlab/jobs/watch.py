@@ -104,7 +104,7 @@ class Watch:
             self._stall_ended_at = self.clock.now()
 
     def require_no_stall(self, state: str, within: float = PROMPT_SECONDS) -> None:
-        """For what passes by itself: missing it proves nothing `within` seconds of a stall."""
+        """Raise if the host has just stalled, and may have missed a state that does not last."""
         self._note_a_stall()
         if self.clock.now() - self._stall_ended_at <= within:
             raise LabError(f"the host stalled, and may have missed {state}")

@@ -44,7 +44,10 @@ def ssh_alias(lab: Lab) -> str:
 
 
 def ssh_config(lab: Lab) -> Path:
-    """The key is this lab's own. sshd runs as the proxy, so no port is opened."""
+    """Return an SSH config for the login node, with a key of this lab's own.
+
+    sshd runs as the proxy, so no port is opened.
+    """
     login, folder = lab.member(LOGIN), _folder(lab)
     with filelock.FileLock(folder / "lock"):
         if not (folder / "key").exists():
@@ -62,7 +65,7 @@ def ssh_config(lab: Lab) -> Path:
 
 
 def tools_user(lab: Lab) -> str:
-    """Who can write where this host's user can."""
+    """Return the container's user that can write to the mounted folders."""
     return "root" if lab.member(LOGIN).mounts and os.getuid() == 0 else "alice"
 
 

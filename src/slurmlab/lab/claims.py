@@ -14,7 +14,7 @@ from slurmlab.lab import resources
 
 
 def helper_name(lab: str, purpose: str) -> str:
-    """For a lab that a run of the name `lab` starts beside its own. down.yml knows it as such."""
+    """Return the name of a lab that a run starts beside its own. down.yml knows it as such."""
     letters = re.sub("[^a-z0-9]+", "", purpose.lower())
     if not re.fullmatch(r"[a-z0-9]{0,18}|\d\d\.\d\d", purpose):
         # Two purposes may differ only in what was left out.
@@ -61,13 +61,13 @@ class Claim:
             )
 
     def start_afresh(self) -> bool:
-        """For a run that starts its own lab. Returns whether a dead run's had to go."""
+        """Take the name for a new lab, and return whether a dead run's lab had to go."""
         self.require_not_kept()
         locks.write_record(self._mark, self._pid)
         return resources.remove(self._lab)
 
     def keep(self) -> None:
-        """From now on only down.yml removes this lab, unless an outer run owns it."""
+        """Mark the lab so that only down.yml removes it, unless an outer run owns it."""
         if not self.works_for_outer_run:
             self._mark.unlink(missing_ok=True)
 

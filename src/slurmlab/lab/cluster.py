@@ -72,7 +72,7 @@ class Lab:
         self._members = None
 
     def members(self) -> dict[str, Member]:
-        """By host name."""
+        """Return the containers by their host names."""
         if self._members is None:
             found = {
                 it["Labels"][resources.SERVICE]: Member(
@@ -135,7 +135,7 @@ class Lab:
         return self.shell(CONTROLLER).must("ls /etc/lab-plugins/").split()
 
     def missing_plugins(self, plugins: Iterable[str]) -> list[str]:
-        """Of names such as job_submit/lua."""
+        """Return those that this Slurm lacks, of names such as job_submit/lua."""
         return [it for it in plugins if f"{it.replace('/', '_')}.so" not in self._plugin_files]
 
     def manifest(self) -> Manifest | None:

@@ -37,7 +37,7 @@ class LabContext:
     def __init__(
         self, lab: Lab, release: Release, case: Case | None = None, partition: str = ""
     ) -> None:
-        """A `place` is on a twin. A `partition` is the one that the check is about."""
+        """A `case` is one of a twin's. A `partition` is the one that the check is about."""
         self._partition = partition
         self.lab = lab
         self.details: dict[str, str] = {}
@@ -103,7 +103,7 @@ class LabContext:
         )
 
     def observe(self, name: str, value: object) -> None:
-        """Lists are compared as sets, for the keys of a record or the like."""
+        """Record a fact for comparing runs. Lists are compared as sets."""
         ids = self.watch.labels
         if isinstance(value, list | set | dict):
             self._observed[name] = sorted({normalise(str(item), ids) for item in value})
@@ -188,7 +188,10 @@ class LabContext:
         self._root.must(["rm", "-rf", self._folder])
 
     def confirm_clean_up(self) -> None:
-        """A script may run only once a job has ended, as jobcomp.lua does."""
+        """Look for Lua errors once more.
+
+        A script may run only once a job has ended, as jobcomp.lua does.
+        """
         self.lua_errors.read_logs()
         if self._has_passed and self.lua_errors.unexpected:
             raise failure(self.lua_errors.unexpected)

@@ -31,7 +31,10 @@ class SlurmDied(LabError):
 
 
 def log_tail(shell: Shell, daemon: str, lines: int = 12) -> str:
-    """What a daemon says before it has opened its log is only on its standard error."""
+    """Return the end of a daemon's log.
+
+    What a daemon says before it has opened its log is only on its standard error.
+    """
     stem = f"{LOG_DIR}/{daemon}-{shell.host}"
     logged = shell.run(f"tail -n {lines} {stem}.log").stdout
     printed = shell.run(f"tail -n {lines} {stem}.stderr").stdout.splitlines()
@@ -57,7 +60,7 @@ def dead_on(shell: Shell, daemons: Iterable[str]) -> list[DeadService]:
 def dead_services(
     lab: Lab, nodes: Iterable[str], expected_down: Iterable[str] = ()
 ) -> list[DeadService]:
-    """Whatever should run and does not. `excused` holds names of hosts and of daemons."""
+    """Return whatever should run and does not. `expected_down` names hosts and daemons."""
     lab.refresh()
     expected_down = set(expected_down)
     hosts = {it.name: it for it in with_nodes(nodes) if it.name not in expected_down}
@@ -125,7 +128,7 @@ def await_boot(lab: Lab, shell: Shell) -> None:
 
 
 def await_ready(lab: Lab, shell: Shell) -> None:
-    """For Slurm's daemons to start there."""
+    """Wait until Slurm's daemons can start on this host."""
     await_boot(lab, shell)
     await_answer(shell, "munged", "munge --no-input")
     if shell.host == DATABASE:

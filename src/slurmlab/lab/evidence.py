@@ -27,7 +27,7 @@ QUERIES = {
 
 
 def gather(lab: Lab) -> Iterator[tuple[str, bytes]]:
-    """As much as can still be had. Neither the munge key nor slurmdbd.conf is among it."""
+    """Yield the files that can still be had, but never the munge key or slurmdbd.conf."""
     for name, folder in (("logs", LOG_DIR), ("config", CONFIG_DIR)):
         with contextlib.suppress(LabError, docker.errors.DockerException):
             yield from ((f"{name}/{path}", content) for path, content in _files(lab, folder))
@@ -39,7 +39,7 @@ def gather(lab: Lab) -> Iterator[tuple[str, bytes]]:
 
 
 def _files(lab: Lab, folder: str) -> Iterator[tuple[str, bytes]]:
-    """Through the engine, which can read a stopped container too."""
+    """Yield a folder's files through the engine, which can read a stopped container too."""
     chunks, _ = engine().api.get_archive(lab.member(CONTROLLER).id, folder)
     with tarfile.open(fileobj=io.BytesIO(b"".join(chunks))) as archive:
         for entry in archive:

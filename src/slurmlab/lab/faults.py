@@ -24,7 +24,7 @@ AGENT_SECONDS = 120
 
 
 class Faults:
-    """Each method returns a function that heals the fault early."""
+    """Breaks parts of a lab. Each method returns a function that heals the fault early."""
 
     def __init__(
         self, lab: Lab, watch: Watch, undo: contextlib.ExitStack, expected_down: set[str]
@@ -35,7 +35,7 @@ class Faults:
         self._expected_down = expected_down
 
     def kill_node(self, node: str) -> Callable[[], None]:
-        """As if it lost power: its daemons and jobs get no warning."""
+        """Kill a node as if it had lost power. Its daemons and jobs get no warning."""
         return self._kill(node)
 
     def _kill(self, node: str) -> Callable[[], None]:
@@ -81,7 +81,7 @@ class Faults:
         HOST_CLOCK.sleep(self._lab.release.pick(release_data()["reply_delay"]))
 
     def cut_off(self, node: str) -> Callable[[], None]:
-        """Its daemons and jobs go on, with no network. The shared volumes stay."""
+        """Take a node off the network. Its daemons and jobs go on, and the shared volumes stay."""
         container = self._lab.member(self._host_of(node)).id
         heal = self._begin(f"{node} cut off", "", lambda: containers.reconnect(self._lab))
         engine().api.disconnect_container_from_network(container, self._lab.network)
@@ -104,7 +104,7 @@ class Faults:
         return heal
 
     def hold_accounting(self) -> Callable[[], None]:
-        """The database answers, but takes no new record: accounting at its latest."""
+        """Make accounting lag. The database answers, but takes no new record."""
         argv = [
             "docker",
             "exec",
@@ -129,7 +129,7 @@ class Faults:
         return heal
 
     def _host_of(self, node: str) -> str:
-        """A twin's nodes have other names than their containers."""
+        """Return a node's container. A twin's nodes have other names than their containers."""
         record = self._watch.nodes.get(node)
         host = record.fields["NodeHostName"] if record else node
         if host not in self._lab.nodes:
@@ -152,7 +152,7 @@ class Faults:
 
 
 class ImpatientFaults(Faults):
-    """For a twin, whose SlurmdTimeout is its site's: minutes, as a rule."""
+    """The faults of a twin, which does not wait out its site's SlurmdTimeout of some minutes."""
 
     def kill_node(self, node: str) -> Callable[[], None]:
         return self.fail_node(node)

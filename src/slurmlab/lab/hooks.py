@@ -17,7 +17,7 @@ CONTEXTS = {
 
 
 class Hook:
-    """With a `uid`, its orders hold for that user's jobs alone."""
+    """A Prolog or Epilog that a check steers. With a `uid`, only that user's jobs are affected."""
 
     def __init__(self, key: str, root_shell: Shell, watch: Watch, uid: int | None = None) -> None:
         self._key = key
@@ -55,12 +55,15 @@ class Hook:
         self._history.mark("gate", f"{job} is held in its {self._key}")
 
     def hosts(self, job: Job) -> list[str]:
-        """Where it has run for this job, in order."""
+        """Return the hosts on which the hook has run for this job, in order."""
         self._was_asked = True
         return [host for job_id, host in map(str.split, self._runs()) if job_id == str(job.id)]
 
     def require_orders_taken(self) -> None:
-        """A check that asked where it ran may mean to show that it did not."""
+        """Raise if the hook was told to fail or hold, and never ran.
+
+        A check that asked where it ran is exempt, since it may mean to show that it did not.
+        """
         if self._runs_before is None or self._was_asked:
             return
         if len(self._runs()) == self._runs_before:

@@ -11,7 +11,7 @@ REQUEUED_VICTIM = re.compile(r"preempted JobId=(\d+)(?:_\d+\((\d+)\))? has been 
 
 
 class ControllerLog:
-    """The first mark is set when the check starts."""
+    """What slurmctld has logged since a mark. The first mark is set when the check starts."""
 
     def __init__(self, shell: Shell) -> None:
         self._shell = shell

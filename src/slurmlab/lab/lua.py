@@ -32,7 +32,7 @@ def failure(errors: list[str]) -> SideEffect:
 
 
 class LuaErrors:
-    """Each error counts against one check: the first that ends after it was logged."""
+    """The errors of Lua scripts. Each counts against the first check that ends after it."""
 
     def __init__(self, shell: Shell) -> None:
         self._shell = shell
@@ -45,7 +45,7 @@ class LuaErrors:
         self._expected.append(text)
 
     def note(self, output: str) -> None:
-        """cli_filter.lua runs in the command, whose output is its only log."""
+        """Look for errors in a command's output, which is the only log that cli_filter.lua has."""
         self._found += lua_errors_in(output)
 
     def read_logs(self) -> None:

@@ -22,7 +22,7 @@ def check_mount(path: Path) -> Path:
 
 
 def in_force(lab: Lab, wanted: Sequence[Path]) -> list[str]:
-    """Those of the running lab, which must hold the wanted ones; or else the wanted ones."""
+    """Return the running lab's mounts, which must hold the wanted ones, or else the wanted."""
     if LOGIN not in lab.members():
         return sorted(set(map(str, wanted)))
     mounted = lab.member(LOGIN).mounts

@@ -63,7 +63,10 @@ def _own_token() -> str:
 
 
 def _was_moved(record: Record) -> bool:
-    """Within a file system a move keeps the inode. Between two, it leaves no original behind."""
+    """Return whether this checkout was moved here, and not copied.
+
+    Within a file system a move keeps the inode. Between two, it leaves no original behind.
+    """
     here = ROOT.stat()
     if here.st_dev == record.device:
         return here.st_ino == record.inode

@@ -145,7 +145,10 @@ def _stop_slurm(lab: Lab) -> None:
 
 
 def _used_nodes(lab: Lab) -> list[str]:
-    """The others have no spool, so nothing to stop or wipe. Each visit costs a `docker exec`."""
+    """Return the nodes that have a spool.
+
+    The others have nothing to stop or wipe, and each visit costs a `docker exec`.
+    """
     state = lab.shell(CONTROLLER).must("ls /var/lib/slurm").split()
     return [it for it in lab.nodes if f"slurmd-{it}" in state]
 

@@ -94,12 +94,15 @@ def remove(lab: str) -> bool:
 
 
 def is_a_lab(resources: list[Resource]) -> bool:
-    """A network alone holds nothing."""
+    """Return whether there is more than a network, which alone holds nothing."""
     return any(it.kind != "network" for it in resources)
 
 
 def remove_one(resource: Resource) -> None:
-    """Never several at once: Engine 20.10 miscounts endpoints that leave together (moby#42119)."""
+    """Remove one resource.
+
+    Never remove several at once: Engine 20.10 miscounts endpoints that leave together (moby#42119).
+    """
     api = engine().api
     with contextlib.suppress(docker.errors.NotFound):
         if resource.kind == "container":

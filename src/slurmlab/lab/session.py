@@ -139,7 +139,7 @@ class LabCluster:
             result.twin = twin.for_a_result()
 
     def rerun_variables(self) -> dict[str, object]:
-        """They give this cluster again, also where it was up.yml that chose it."""
+        """Return the variables that give this cluster again, also where up.yml chose it."""
         given, overlay = dict(self.variables.given), self._switcher.overlay
         given.pop("lab_keep", None)
         if self.variables.mounts:
@@ -154,7 +154,7 @@ class LabCluster:
 
     @property
     def release(self) -> Release:
-        """The one whose expectations hold."""
+        """The release whose expectations hold."""
         return self.variables.expect or self.lab.release
 
     def _require_plugins(self, scenario: Scenario) -> None:
@@ -228,7 +228,10 @@ class LabCluster:
 
 
 def _require_a_way_in(bench: LabContext, twin: Scenario) -> None:
-    """A site's own rules may ask more of a job than the twin could guess."""
+    """Raise if a twin refuses a plain job.
+
+    A site's own rules may ask more of a job than the twin could guess.
+    """
     has_rules = twin.accounting.qos or any(name.endswith(".lua") for name in twin.files)
     if has_rules and not (done := bench.slurm("alice").dry_run()).ok:
         raise LabError(

@@ -18,7 +18,7 @@ ROLE = ROOT / "roles" / "scenario"
 
 
 def digest(spec: ClusterSpec) -> str:
-    """Equal for two plans that give the same cluster."""
+    """Return a digest that is equal for two specs that give the same cluster."""
     parts = (
         spec.lab_nodes,
         spec.overlay,
@@ -49,7 +49,10 @@ def stage(lab: Lab, spec: ClusterSpec, slurm_conf: str) -> None:
 
 
 def _check_gathering(spec: ClusterSpec) -> None:
-    """Under UsePss, jobacct_gather/linux drops every sample whose smaps it can't open."""
+    """Refuse UsePss.
+
+    Under it, jobacct_gather/linux drops every sample whose smaps it can't open.
+    """
     gathers = "linux" in spec.settings.get("JobAcctGatherType", "")
     if gathers and "usepss" in spec.settings.get("JobAcctGatherParams", "").lower():
         raise InputError(
@@ -89,7 +92,7 @@ def _check_programs(lab: Lab, spec: ClusterSpec) -> None:
 
 
 def _check_syntax(lab: Lab, spec: ClusterSpec) -> None:
-    """Any command parses slurm.conf. What only a daemon finds shows when it starts."""
+    """Have a command parse slurm.conf. What only a daemon finds shows when it starts."""
     done = lab.shell(CONTROLLER).run(f"SLURM_CONF={STAGED}/slurm.conf scontrol show hostnames n1")
     if done.ok and "unrecognized key" not in done.stderr:
         return

@@ -68,7 +68,7 @@ class Switcher:
         self._holds_work = False
 
     def _is_active(self, variables: Variables) -> bool:
-        """As the playbook would find, which takes a second to start."""
+        """Return whether the playbook would find nothing to do. It takes a second to start."""
         lab = self._lab
         lab.refresh()
         if not all(it.running and it.connected for it in lab.members().values()):
@@ -85,7 +85,7 @@ class Switcher:
         self._active = None
 
     def mark_dirty(self) -> None:
-        """After a check that may have left something behind."""
+        """Make the next check reset the lab, since this one may have left something behind."""
         self._active = None
         self._lab.refresh()
         if self._lab.member(CONTROLLER).running:

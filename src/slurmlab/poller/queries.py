@@ -74,7 +74,7 @@ class Queries:
         return self._rows("squeue", reply)
 
     def accounting(self, submitted_after: float = 0) -> Rows | None:
-        """None on a cluster that keeps no accounts."""
+        """Return accounting's rows, or None on a cluster that keeps no accounts."""
         sacct = ["sacct", "--allocations", "--noheader", "--parsable2", f"--jobs={self._job_id}"]
         sacct += ["--federation"] * self._is_federated
         reply = self._run([*ENVIRONMENT, *sacct, "--format=JobID,State,Submit"])
@@ -103,9 +103,10 @@ class Queries:
 
 
 def _live_copies(text: str) -> str:
-    """Each cluster of a federation has a copy of the job, and revokes it if another one runs it.
+    """Return the rows of a federated job without the REVOKED ones, and with an active one last.
 
-    An active copy comes last, so that it wins over one of an earlier attempt.
+    Each cluster has a copy of the job, and revokes it if another one runs it. The last row wins, so
+    an active copy wins over one of an earlier attempt.
     """
     rows = (row for row in text.splitlines() if not row.endswith("|REVOKED"))
     return "\n".join(sorted(rows, key=lambda row: COUNTS_AS.get(row.partition("|")[2]) in ACTIVE))

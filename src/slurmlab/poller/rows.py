@@ -62,5 +62,5 @@ class Rows:
 
     @property
     def states(self) -> States:
-        """A folded row can go on listing a task that already has a row of its own."""
+        """The state of each task. Its own row wins over a folded row that still lists it."""
         return self.folded | self.own

@@ -46,7 +46,10 @@ def cases(entries: list[str]) -> Asked:
 
 
 def scenarios(references: list[str], items: Iterable[pytest.Item]) -> Asked:
-    """A glob over the shipped scenarios needs one outcome. Any other scenario needs its own."""
+    """Return the scenarios that need an outcome.
+
+    A glob over the shipped scenarios needs one outcome. Any other scenario needs its own.
+    """
     names = dict.fromkeys(map(name_of, items))
     for reference in references:
         matches = catalog.select([reference])

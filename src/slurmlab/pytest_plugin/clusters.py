@@ -79,7 +79,10 @@ def scenario_of(request: pytest.FixtureRequest) -> Scenario:
 
 
 def _mounts(request: pytest.FixtureRequest) -> list[Path]:
-    """A tool's tests need every tmp_path in the lab, also in later runs on a lab that is kept."""
+    """Return the folders that a tool's tests need in the lab.
+
+    That is the root of every tmp_path, so that it also serves later runs on a lab that is kept.
+    """
     if not any("slurm_lab" in getattr(it, "fixturenames", ()) for it in request.session.items):
         return []
     base: Path = request.getfixturevalue("tmp_path_factory").getbasetemp()

@@ -14,13 +14,13 @@ from slurmlab.scenarios import catalog
 
 
 def shown_path(path: Path) -> Path:
-    """A shipped check counts from the product's root, and any other from the working folder."""
+    """Return a shipped check's path from the product's root, and another's from here."""
     base = ROOT if path.is_relative_to(ROOT / "verify") else Path.cwd()
     return path.relative_to(base) if path.is_relative_to(base) else path
 
 
 def check_id(item: pytest.Item) -> str:
-    """The same wherever pytest was started, and whatever it took for its root."""
+    """Return an id that is the same wherever pytest was started, and whatever its root is."""
     return f"{shown_path(item.path).as_posix()}::{item.nodeid.partition('::')[2]}"
 
 

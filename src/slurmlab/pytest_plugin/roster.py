@@ -35,7 +35,10 @@ class Roster:
     def fill(
         self, named: asked.Asked, items: list[pytest.Item], deselected: list[pytest.Item]
     ) -> None:
-        """`named` is what the user asked for beside the paths on pytest's command line."""
+        """List the checks.
+
+        `named` is what the user asked for beside the paths on pytest's command line.
+        """
         self.asked = named | asked.paths(self._config)
         for item in deselected:
             self._add(item, "skipped", "lab_pytest_args leaves it out")

@@ -92,7 +92,7 @@ class Selection:
 
 
 def _turn(item: pytest.Item) -> int:
-    """On a cluster that is never reset, readings come first and the boldest checks last."""
+    """Return a check's turn on a site: readings come first, and the boldest checks last."""
     portable = portable_of(item) if case_of(item) else None
     return get_args(Over).index(portable.over) if portable else -1
 

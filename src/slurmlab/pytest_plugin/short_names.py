@@ -66,7 +66,7 @@ def contest(lab_check: LabContext) -> PreemptionPair:
 
 
 def admin(lab_check: LabContext) -> Slurm:
-    """The same for root."""
+    """Slurm as root sees it from the login node."""
     return lab_check.slurm("root")
 
 

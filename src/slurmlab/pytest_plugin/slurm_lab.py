@@ -72,7 +72,7 @@ class SlurmLab:
         return preemptor
 
     def _outranking(self, victim: JobRecord) -> tuple[str, dict[str, object]]:
-        """Who submits the preemptor, and with which options."""
+        """Return the user who submits the preemptor, and its options."""
         facts = Facts(self.admin)
         if facts.config["PreemptType"] == "preempt/qos":
             for name, qos in facts.qos.items():
@@ -90,7 +90,10 @@ class SlurmLab:
         )
 
     def _holder_of(self, qos: str) -> tuple[str, str | None]:
-        """A user and an account. Where QOS are enforced, even root needs an association with it."""
+        """Return a user and an account that have this QOS.
+
+        Where QOS are enforced, even root needs such an association.
+        """
         listing = self.admin.must("sacctmgr", "-nP", "show", "assoc", "format=user,account,qos")
         rows = (line.split("|") for line in listing.splitlines())
         holders = ((user, account) for user, account, own in rows if user and qos in own.split(","))
@@ -101,5 +104,5 @@ class SlurmLab:
         return self._faults.fail_node(node)
 
     def stop(self, daemon: str) -> Callable[[], None]:
-        """slurmctld or slurmdbd. Returns a function that starts it again."""
+        """Stop slurmctld or slurmdbd, and return a function that starts it again."""
         return self._faults.stop(daemon)

@@ -67,7 +67,7 @@ def checks_by_id(results: Mapping[str, Result]) -> dict[str, dict[str, Check]]:
 
 
 def compare(results: Mapping[str, Result]) -> Comparison:
-    """`results` is by the label that the sentences use."""
+    """Compare results. Each is given by the label that the sentences use for it."""
     differences: list[Difference] = []
     gaps = [
         f"{label} stopped early: {result.stopped.splitlines()[0]}"
@@ -117,7 +117,10 @@ def _differences(checks: dict[str, Check]) -> Iterable[Difference]:
 
 
 def _topic(check: Check) -> str:
-    """A docstring often leans on its check's name, so both are given."""
+    """Return what a check is about.
+
+    A docstring often leans on its check's name, so both are given.
+    """
     name = check.id.partition("::")[2].removeprefix("test_").replace("_", " ")
     return f"{name[:1].upper()}{name[1:]}. {check.about}".strip(". ")
 

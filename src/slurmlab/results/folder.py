@@ -23,7 +23,7 @@ UNFINISHED = "it was interrupted, or is still running"
 
 
 class ReportFolder:
-    """All that is written passes through `mask`."""
+    """A folder of results. All that is written to it passes through `mask`."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -101,7 +101,7 @@ class ReportFolder:
                 self._store(".gitignore", b"*\n")
 
     def subfolder(self, name: str) -> "ReportFolder":
-        """For a part of this run. It is cleared whenever this folder is."""
+        """Return the folder for a part of this run. It is cleared whenever this folder is."""
         self._list(f"{name}/{FILE_LIST}")
         return ReportFolder(self.path / name)
 
@@ -121,7 +121,10 @@ class ReportFolder:
         return folder
 
     def write(self, name: str, content: bytes) -> None:
-        """The pages and JSON of a matrix are made of results, which are masked already."""
+        """Write a file.
+
+        The pages and JSON of a matrix are made of results, which are masked already.
+        """
         if "/" in name:
             text = self.mask.text(content.decode(errors="surrogateescape"))
             content = text.encode(errors="surrogateescape")

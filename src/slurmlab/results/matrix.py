@@ -46,7 +46,7 @@ class Matrix:
 
     @property
     def twin(self) -> dict[str, Any]:
-        """Any version's, if the runs were of a twin."""
+        """The twin's record from any of the versions, if the runs were of a twin."""
         return next((it.twin for it in self.results.values() if it.twin), {})
 
     @property
@@ -56,7 +56,10 @@ class Matrix:
 
     @cached_property
     def news(self) -> list[News]:
-        """The latest version comes first. One that stopped before its twin was made is left out."""
+        """What is new in each version, the latest first.
+
+        A version that stopped before its twin was made is left out.
+        """
         made = [label for label, it in self.results.items() if it.twin]
         made.sort(key=lambda it: [int(n) for n in re.findall(r"\d+", self.results[it].slurm)])
         return [self._news(*pair) for pair in pairwise(made)][::-1]
@@ -115,10 +118,10 @@ class Matrix:
 
 
 def _gist(note: str) -> str:
-    """A note names its run's twin and release, which differ in every run."""
+    """Return a note without its run's twin and release, which differ in every run."""
     return re.sub(r"^Scenario \S+|on Slurm [0-9.]+", "", note)
 
 
 def _does_not_apply(result: Result) -> bool:
-    """A client can't be installed on this version's Python. The other versions decide."""
+    """Return whether the client can't be installed on this version's Python."""
     return bool(result.client) and not result.stopped and set(result.counts) == {"skipped"}

@@ -67,7 +67,7 @@ class Result:
 
     @property
     def load_on_slurm(self) -> dict[str, float]:
-        """A client's, over all the situations that it got right."""
+        """A client's rates of queries, over all the situations that it got right."""
         loads = [check.load for check in self.checks if check.load and check.outcome == "passed"]
         queries, seconds, jobs = (
             sum(it[key] for it in loads) for key in ("queries", "seconds", "jobs")

@@ -19,7 +19,7 @@ LISTS_OF_NAMES = {
 
 
 def is_secret(key: str, value: str = "") -> bool:
-    """An address counts, since it may carry a password anywhere."""
+    """Return whether a setting looks secret. An address counts, since it may carry a password."""
     if key in LISTS_OF_NAMES:
         return False
     holds_one = not value.startswith("/") or "://" in value or "=" in value
@@ -29,5 +29,5 @@ def is_secret(key: str, value: str = "") -> bool:
 
 
 def without_job_ids(text: str) -> str:
-    """A node's reason may name the job that it failed under."""
+    """Return the text with job ids taken out. A node's reason may name somebody's job."""
     return re.sub(r"(?i)(job\s*(?:id)?\s*[=:#]?\s*)\d[\d_.]*", r"\1...", text)

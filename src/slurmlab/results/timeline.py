@@ -59,7 +59,7 @@ def lay_out(events: list[dict[str, Any]]) -> Timeline:
 
 
 def _place(events: list[dict[str, Any]]) -> list[Placed]:
-    """Not to scale: each step gets room for its label, however brief it was."""
+    """Lay the steps out. They are not to scale, so that each has room for its label."""
     offsets = [0.0]
     for before, after in pairwise(events):
         gap = min(max(after["at"] - before["at"], 0), 4) ** 0.25

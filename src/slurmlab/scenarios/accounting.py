@@ -17,7 +17,7 @@ Entries = dict[str, dict[str, str]]
 
 @dataclass(frozen=True)
 class Accounting:
-    """Each entry holds options as sacctmgr takes them."""
+    """A scenario's QOS, accounts and users. Each entry holds options as sacctmgr takes them."""
 
     qos: Entries
     accounts: Entries
@@ -51,7 +51,9 @@ class Accounting:
         return [["add", "qos", ",".join(names)]] if names else []
 
     def commands(self) -> list[list[str]]:
-        """The rest, in an order in which each name exists before it is used."""
+        """Return the other arguments for sacctmgr, so ordered that each name exists before it is
+        used.
+        """
         commands = [
             ["modify", "qos", name, "set", *_words(options)]
             for name, options in self.qos.items()

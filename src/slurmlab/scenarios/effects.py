@@ -94,7 +94,10 @@ def _turned_off(scenario: Scenario, settings: Mapping[str, str]) -> Iterator[str
 def _flaws(
     layer: Layer, below: Mapping[str, str], settings: Mapping[str, str], release: Release
 ) -> Iterator[Flaw]:
-    """`below` is what the layer is laid over, and `settings` what Slurm gets in the end."""
+    """Find what has no effect in one layer of settings.
+
+    `below` is what the layer overrides, and `settings` is what Slurm gets in the end.
+    """
     earlier = {key.lower(): value for key, value in below.items()}
     for key, value in layer.items():
         words = value if isinstance(value, list) else options_of(value or "")

@@ -43,7 +43,10 @@ def _data() -> dict[str, Any]:
 
 @cache
 def known_options() -> dict[str, dict[str, list[Option]]]:
-    """By key, and then by the name in lower case. An option that changed has several entries."""
+    """Return Slurm's options by key, and then by name in lower case.
+
+    An option that has changed between releases has several entries.
+    """
     known: dict[str, dict[str, list[Option]]] = {}
     for key, groups in _data()["options"].items():
         for releases, words in groups.items():
@@ -138,7 +141,10 @@ def unknown_option(key: str, word: str, release: Release) -> Flaw:
 
 
 def _effect(key: str, word: str, release: Release) -> str:
-    """Slurm looks for most names anywhere in the value, so it finds `defer` in `defer_bach`."""
+    """Explain what Slurm makes of a misspelt option.
+
+    Slurm looks for most names anywhere in the value, so it finds `defer` in `defer_bach`.
+    """
     found = [
         option.name
         for entries in known_options()[key].values()

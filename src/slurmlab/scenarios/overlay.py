@@ -30,7 +30,7 @@ def read_overlay(value: object) -> Layer:
 
 
 def _is_conf(path: Path) -> bool:
-    """The first line that is no comment decides."""
+    """Return whether a file is in slurm.conf's syntax, by its first line that is no comment."""
     lines = logical_lines(unix_text(read_bytes(path)).decode(errors="replace"))
     return bool(CONF_LINE.match(next(lines, (0, ""))[1]))
 

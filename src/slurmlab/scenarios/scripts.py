@@ -50,7 +50,10 @@ def refuse_unloaded(source: Path, files: Mapping[str, bytes], slurm_conf: Layer)
 def unused_files(
     files: Mapping[str, bytes], own: Mapping[str, str], settings: Mapping[str, str]
 ) -> Iterator[str]:
-    """Yields a sentence for each. `own` has the scenario's settings, and `settings` the lab's."""
+    """Yield a sentence for each file that nothing uses.
+
+    `own` has the scenario's settings, and `settings` the lab's.
+    """
     for name, key in LUA_KEYS.items():
         if name in files and not _loads_lua(settings, key):
             yield f"{name} has no effect, since {key} does not name lua."
@@ -91,7 +94,10 @@ def _unnamed(names: list[str], files: Mapping[str, bytes], settings: Iterable[st
 
 
 def _mentions_of(name: str) -> set[bytes]:
-    """A pattern or a loop names only the folder, and Lua's `require` leaves the ending out."""
+    """Return the texts by which another file may name this one.
+
+    A pattern or a loop names only the folder, and Lua's `require` leaves the ending out.
+    """
     path = PurePosixPath(name)
     spellings = [*path.parts, path.name.removesuffix(".lua")]
     # The word lua in a setting names the plugin, and no folder.

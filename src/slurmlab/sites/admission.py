@@ -23,7 +23,7 @@ FRESH_SECONDS = 30
 
 @contextlib.contextmanager
 def refusing() -> Iterator[None]:
-    """A guard's question that fails says nothing about the site, and lets nothing through."""
+    """Make a guard's failed question inconclusive, since it says nothing about the site."""
     try:
         yield
     except CheckFailed as error:

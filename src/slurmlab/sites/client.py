@@ -112,7 +112,10 @@ class SiteSlurm(Slurm):
         return done
 
     def _require_latch_to_hold(self, folder: str, words: list[str], script: bytes) -> None:
-        """A job whose latches the site's rules take off could preempt before anyone had read it."""
+        """Raise if the site's rules would take the far start off the job.
+
+        Such a job could preempt before anyone had read it.
+        """
         tried = self._allowance.run_folder.try_out(folder, words, script)
         start = re.search(r"to start at (\d{4}-\d\d-\d\d)", tried.stderr)
         if tried.ok and not (start and date.fromisoformat(start[1]) > date.today() + FAR_OFF):
@@ -165,7 +168,7 @@ class SiteSlurm(Slurm):
         return records
 
     def _give_way(self) -> None:
-        """Whoever else may use the reservation can come while one of these jobs waits."""
+        """Cancel the run's waiting jobs if another job has come to their reserved nodes."""
         for job_id, nodes in list(self._confined.items()):
             if not any(it.state == "PENDING" for it in self.watch.records.get(job_id, ())):
                 continue

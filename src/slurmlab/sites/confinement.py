@@ -20,7 +20,10 @@ LEAKY_FLAGS = {
 
 
 class Confinement:
-    """`is_ours` takes a job's name and its working folder."""
+    """Keeps a job that can preempt away from all others.
+
+    `is_ours` takes a job's name and its working folder.
+    """
 
     def __init__(self, commands: Commands, user: str, is_ours: Callable[[str, str], bool]) -> None:
         self._commands = commands
@@ -69,7 +72,7 @@ class Confinement:
         return self._why_unseen(facts, reservation) if facts.hides("job") else ""
 
     def _why_unseen(self, facts: Facts, reservation: Reservation) -> str:
-        """Where other jobs are hidden, the reservation itself must keep them all out."""
+        """Explain how a hidden job could get into the reservation. It is empty if none can."""
         hidden = "PrivateData hides other people's jobs"
         if reservation.users != [self._user]:
             return f"{hidden}, and they may use it. Make one with Users={self._user} alone"

@@ -35,7 +35,7 @@ esac; done
 
 
 class InterruptibleClock(Clock):
-    """A signal takes effect in a pause between two commands, so that the connection survives."""
+    """A clock whose pauses end on a signal. No command is cut short, so the connection survives."""
 
     is_interrupted = False
 
@@ -68,7 +68,7 @@ class Connection(Shell):
 
     @property
     def sacct_options(self) -> list[str]:
-        """sacct alone does not read SLURM_CLUSTERS."""
+        """The options that turn sacct to the chosen cluster, since it ignores SLURM_CLUSTERS."""
         return [f"--clusters={self.cluster}"] if self.cluster else []
 
     def choose_cluster(self) -> None:
@@ -135,7 +135,10 @@ class Connection(Shell):
         self._next_turn = self.clock.now() + self._pause
 
     def _in_the_login_shell(self, line: str, before: str = "") -> str:
-        """`line` means the same to sh and csh. csh reads ahead, so each is sent on its own."""
+        """Send a line to the user's own shell, and return its standard error.
+
+        `line` must mean the same to sh and csh. csh reads ahead, so each is sent on its own.
+        """
         halves = secrets.token_hex(6), secrets.token_hex(6)
         mark = "printf %s%s000 {} {}".format(*halves)
         request = f"{before}\n{line.format(marks=f'{mark}; {mark} >&2')}\n"

@@ -78,7 +78,7 @@ class SiteContext:
         return [record for records in self.watch.records.values() for record in records]
 
     def require_health(self) -> None:
-        """What other people's jobs did to this check's says nothing about the site."""
+        """Raise if a job was preempted by someone else's, or ran out of time at a gate."""
         for record in self._records():
             if record.state == "TIMEOUT" and self._has_gate:
                 raise LabError(
@@ -128,14 +128,20 @@ class SiteContext:
         return Run.parse_all(self.visit.connection.must(find))
 
     def _nodes_that_ran(self, runs: list[Run]) -> set[str]:
-        """By the scripts' own word, since Slurm names a node also for a job that never started."""
+        """Return the nodes that the scripts themselves recorded.
+
+        Slurm names a node also for a job that never started.
+        """
         spanned = {
             node for it in self._records() if it.state == "COMPLETED" for node in it.nodes[1:]
         }
         return {run.node for run in runs} | spanned
 
     def _spare_the_target(self, target: Target, check: Check) -> None:
-        """With a failing Prolog, each further job would drain another node."""
+        """Stop using a target after a failure.
+
+        With a failing Prolog, each further job would drain another node.
+        """
         if self._portable.over == "partitions":
             self.visit.halted[target.name] = (
                 f"a plain job did not run: {check.reason.splitlines()[0]}"
@@ -148,7 +154,7 @@ class SiteContext:
                 self.visit.halted[target.name] = change
 
     def evidence(self) -> Iterator[tuple[str, bytes]]:
-        """None: logs and records hold other people's jobs, and environments."""
+        """Keep no files, since a site's logs and records hold other people's jobs."""
         return iter(())
 
     def clean_up(self) -> None:

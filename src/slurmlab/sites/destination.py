@@ -19,7 +19,7 @@ FIELDS = {
 
 
 def require_placed(job: JobRecord, targets: Iterable[Target], facts: Facts) -> None:
-    """The job must match one of the targets. A check of preemption has two."""
+    """Raise unless the job matches one of the targets. A check of preemption has two."""
     found = {it.name: _differences(job, it, facts) for it in targets}
     name = min(found, key=lambda it: len(found[it]))
     if found[name]:

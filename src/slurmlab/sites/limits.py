@@ -40,7 +40,10 @@ def exceeded(job: JobRecord, facts: Facts, partition: str, user: str) -> list[st
 
 
 def _is_longer(job: JobRecord, limit: str) -> bool:
-    """With --time-min, Slurm shortens a job until it fits."""
+    """Return whether the job needs more time than the limit.
+
+    With --time-min, Slurm shortens a job until it fits.
+    """
     least = clock_seconds(job.fields["TimeMin"]) or clock_seconds(job.fields["TimeLimit"]) or 0
     most = clock_seconds(limit)
     return most is not None and least > most

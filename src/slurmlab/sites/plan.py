@@ -18,7 +18,10 @@ class PlannedCheck(NamedTuple):
 
 
 def plan(visit: SiteState, checks: list[PlannedCheck]) -> str:
-    """An upper bound: each start is charged with a whole node for its whole time limit."""
+    """Return the plan as text.
+
+    Its CPU hours are an upper bound: each start is charged with a whole node for its whole limit.
+    """
     site = visit.site
     cluster = visit.facts.config["ClusterName"]
     lines = [f"Plan for {site.name} ({cluster}), as {visit.user}, on Slurm {visit.client_version}:"]

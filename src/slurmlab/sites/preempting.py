@@ -31,7 +31,7 @@ class Request:
 
     @classmethod
     def of_options(cls, options: Mapping[str, object]) -> "Request":
-        """This is a forecast. Defaults and the site's own rules have yet to be applied."""
+        """Return a forecast from a target's options, before defaults and the site's rules apply."""
         return cls(
             names_in(str(options["partition"])),
             names_in(str(options.get("qos", "")).lower()),
@@ -42,7 +42,10 @@ class Request:
 
 
 def is_possible_here(facts: Facts) -> bool:
-    """A federation counts, since a sibling cluster may preempt whatever this one does."""
+    """Return whether any job can preempt on this cluster.
+
+    A federation counts, since a sibling cluster may preempt whatever this one does.
+    """
     return (
         bool(facts.options("PreemptType"))
         or _has_gang_scheduling(facts)
@@ -56,7 +59,7 @@ def goes_by_qos(facts: Facts) -> bool:
 
 
 def reclaims_licences(facts: Facts, request: Request) -> bool:
-    """Such a job preempts on any node of the cluster, so no reservation confines it."""
+    """Return whether the job preempts for a licence, on any node and outside any reservation."""
     return request.has_licences and "reclaim_licenses" in facts.options("PreemptParameters")
 
 
@@ -109,7 +112,7 @@ def _by_partition(facts: Facts, name: str, request: Request) -> str:
 
 
 def _by_qos(facts: Facts, name: str) -> str:
-    """Only the job's own QOS counts. That of its partition gives it limits, and no power."""
+    """Explain how a job of this QOS could preempt. The QOS of its partition gives it no power."""
     if not (fields := facts.qos.get(name)):
         return f"the QOS {name} is not shown"
     modes = meaning("PreemptMode", fields["PreemptMode"]) | facts.options("PreemptMode")

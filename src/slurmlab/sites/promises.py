@@ -71,7 +71,10 @@ class Promise:
         return {self.owner: table.get(self.owner)}
 
     def shown(self, facts: Facts) -> dict[str, str | None]:
-        """By whose value it is. None stands for one that does not exist."""
+        """Return what Slurm shows, by whose value it is.
+
+        None stands for an owner that does not exist.
+        """
         records = self._records(facts)
         return {
             name: None if it is None else field(it, self.key, f"site_expect: {self.name}")

@@ -44,7 +44,7 @@ def require_reading(words: Sequence[object]) -> None:
 
 
 def require_contained(script: str, options: Mapping[str, object]) -> None:
-    """The job must be one that the guards see, and it must make no others."""
+    """Raise if the job could escape the guards, or would submit or change other jobs."""
     lines = script.splitlines()
     directives = (it.split()[1:] for it in map(str.strip, lines) if DIRECTIVE.match(it))
     words = [f"--{it.replace('_', '-')}" for it in options] + [it for on in directives for it in on]
@@ -60,7 +60,10 @@ def require_contained(script: str, options: Mapping[str, object]) -> None:
 
 
 def _change_in(texts: Iterable[str], allowed: Iterable[str] = ()) -> str:
-    """Every word counts, since `env`, `timeout` and `sh -c` run what follows them."""
+    """Return the first Slurm command that changes something, or an empty text.
+
+    Every word counts, since `env`, `timeout` and `sh -c` run what follows them.
+    """
     quoteless = re.sub(r"""["'\\]""", "", " ".join(texts))
     for simple in re.split(f"[{re.escape(SEPARATORS)}]", quoteless):
         words = simple.split()

@@ -33,7 +33,10 @@ def forecast(admission: Admission, target: Target) -> str:
 
 
 def needs_held_job(admission: Admission, target: Target) -> bool:
-    """Only a real job shows which QOS is the default."""
+    """Return whether a held job must show what the target's jobs can do.
+
+    Only a real job shows which QOS is the default.
+    """
     with refusing():
         is_unknown = preempting.goes_by_qos(admission.facts) and "qos" not in target.options
     return is_unknown or bool(forecast(admission, target))

@@ -29,7 +29,7 @@ UNANSWERED = re.compile(r"timed out|Zero Bytes|reset by peer|receive failure|mis
 
 
 class RunFolder:
-    """The mark stands in each job's name and working folder.
+    """A run's folder on the site. Its name is the mark, in each job's name and working folder.
 
     Each submission leaves a file `id`. An empty one means that sbatch got no answer.
     """
@@ -47,7 +47,7 @@ class RunFolder:
 
     @classmethod
     def begin(cls, connection: Connection, site: Site, user: str, cluster: str) -> "RunFolder":
-        """Cleans up after dead runs first. The caller holds this machine's lock on the site."""
+        """Clean up after dead runs, and make this run's folder. The caller has the lock."""
         enter = "cd && cd -- " + shlex.quote(re.sub(r"^~(/|$)", "./", site.folder))
         done = connection.run(f"{enter} && pwd -P")
         if not done.ok:
@@ -78,7 +78,7 @@ class RunFolder:
             self._shell.must(["touch", f"{self.folder}/owner"])
 
     def is_marked(self, name: str, working_folder: str) -> bool:
-        """A site's job_submit.lua may rename a job."""
+        """Return whether a job is this run's. A site's job_submit.lua may rename a job."""
         return name == self.mark or working_folder.startswith(f"{self.folder}/")
 
     def try_out(self, folder: str, words: list[str], script: bytes) -> Completed:
@@ -107,7 +107,7 @@ class RunFolder:
         return done, job_id
 
     def cancel(self, job_ids: Iterable[int | str]) -> None:
-        """The caller has just seen the mark on these jobs."""
+        """Cancel jobs on which the caller has just seen the mark."""
         self._commands.run("scancel", f"--user={self._user}", *job_ids)
 
     def _marked(self) -> dict[str, set[str]]:
@@ -158,7 +158,7 @@ class RunFolder:
         raise LabError(f"could not cancel the run's jobs: {trouble}. The next run tries again.")
 
     def close(self) -> None:
-        """The folder stays for as long as one of its jobs may."""
+        """Cancel the run's jobs and remove the folder, which stays as long as a job may."""
         self.cancel_all()
         if self._find("-empty"):
             raise LabError(

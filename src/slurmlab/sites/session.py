@@ -119,7 +119,7 @@ class SiteCluster:
         return route.target
 
     def rerun_variables(self) -> None:
-        """Only accept.yml reaches a site."""
+        """Return nothing, since only accept.yml reaches a site."""
 
     def describe(self, result: Result) -> None:
         visit = self._visit

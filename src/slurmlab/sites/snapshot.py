@@ -83,7 +83,7 @@ def _settings(facts: Facts) -> Fields:
 
 
 def _pick(fields: Fields, keys: Iterable[str]) -> Fields:
-    """Only what can be promised is kept, so nothing that looks secret."""
+    """Return those of the fields that can be promised, and so nothing that looks secret."""
     picked = {}
     for key in keys:
         with contextlib.suppress(LabError):

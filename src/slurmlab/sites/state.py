@@ -1,4 +1,4 @@
-"""One run's visit to a site: what it has learnt, and what it may do next."""
+"""What one run has learnt about a site, and what it may do there next."""
 
 import contextlib
 import re
@@ -111,7 +111,7 @@ class SiteState:
         return Allowance(self.open_run_folder(), self.admission, targets, jobs, halt)
 
     def note_nodes(self) -> None:
-        """Before the first job, so that what a job does to a node can be told."""
+        """Note which nodes are in service before the first job, to tell what a job does to them."""
         with contextlib.suppress(LabError):
             nodes = self.facts.nodes.items()
             self.in_service = {name for name, it in nodes if not it.is_out_of_service}

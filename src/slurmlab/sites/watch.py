@@ -25,7 +25,7 @@ class OwnJobs(Commands):
         self._latest: dict[int, list[JobRecord]] = {}
 
     def of(self, job_id: int) -> list[JobRecord]:
-        """None, if the id has gone to another job."""
+        """Return a job's records. There are none if its id has gone to another job."""
         command = f"scontrol --all show job {job_id:d}"
         done = self.shell.run(f"{PARSABLE} {command}")
         if "Invalid job id" in done.output or not self._run_folder:
@@ -57,7 +57,7 @@ class SiteWatch(Watch):
         self.after_look()
 
     def look_at_nodes(self) -> dict[str, NodeRecord]:
-        """A site may have thousands."""
+        """Look at no node, since a site may have thousands."""
         return {}
 
     def require_no_stall(self, state: str, within: float = 0) -> None:

@@ -31,7 +31,7 @@ Line = list[Setting]
 
 
 def read_site_text(path: Path) -> str:
-    """Only comments and descriptions have accents, and neither is kept."""
+    """Read a site's file. Only comments and descriptions have accents, and neither is kept."""
     content = read_bytes(path, MAX_MEBIBYTES)
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in content:
         raise InputError(f"{path}: not plain text. Save it as UTF-8.")
@@ -39,7 +39,7 @@ def read_site_text(path: Path) -> str:
 
 
 def logical_lines(text: str) -> Iterator[tuple[int, str]]:
-    """Without comments, and with continued lines joined. Each has the number of its first."""
+    """Yield the lines without comments, with continued ones joined, each with its first number."""
     first, pieces = 0, []
     for number, physical in enumerate([*text.split("\n"), ""], 1):
         match = UNCOMMENTED.match(physical)
@@ -55,7 +55,7 @@ def logical_lines(text: str) -> Iterator[tuple[int, str]]:
 
 
 def settings_in(line: str, where: str) -> Line:
-    """A message never quotes the line, which may hold a password."""
+    """Read the settings of one line. An error never quotes it, since it may hold a password."""
     settings: Line = []
     at = 0
     while at < len(line):

@@ -19,7 +19,7 @@ ITEM = re.compile(rf"(?:[A-Za-z0-9_.-]|\[{SPAN}(?:,{SPAN})*\])++")
 
 
 def expand(ranges: str) -> list[str]:
-    """Each name once. They are counted before any is made."""
+    """Return each name once. The names are counted against the limit before any is made."""
     patterns, total = [], 0
     for item in WORD.findall(ranges):
         if not ITEM.fullmatch(item):
@@ -47,7 +47,10 @@ def _size(spans: str, item: str) -> int:
 
 
 def _numbers(spans: str) -> list[str]:
-    """Slurm pads a span to its first number's width, and so takes 08-100, unlike the library."""
+    """Return the numbers of some spans, padded as Slurm pads them.
+
+    It pads to the first number's width, and so takes 08-100, which the library does not.
+    """
     numbers = []
     for span in spans.split(","):
         width = len(span.partition("-")[0])

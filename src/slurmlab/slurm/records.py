@@ -108,7 +108,7 @@ class JobRecord:
 
     @property
     def part(self) -> str:
-        """Such as `task 3`, `tasks 4-7%2` or `component 1`. Empty for a plain job."""
+        """A name such as `task 3`, `tasks 4-7%2` or `component 1`. It is empty for a plain job."""
         if self.tasks:
             return f"task {self.tasks}" if self.tasks.isdigit() else f"tasks {self.tasks}"
         offset = self.fields.get("HetJobOffset")

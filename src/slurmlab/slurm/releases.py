@@ -32,7 +32,7 @@ class Release:
         return f"{self.year:02}.{self.month:02}"
 
     def pick(self, since: Mapping[str, T]) -> T:
-        """The value in force, from values keyed by the release in which each begins."""
+        """Return this release's value, from values keyed by the release in which each begins."""
         begun = [key for key in since if Release.parse(key) <= self]
         if not begun:
             raise InputError(f"Slurm {self} is too old: the lab starts at {min(since)}")

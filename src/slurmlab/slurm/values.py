@@ -33,7 +33,7 @@ IMPLIED = {
 
 
 def clock_seconds(text: str) -> int | None:
-    """Of minutes, m:s, h:m:s, d-h, d-h:m or d-h:m:s."""
+    """Return the seconds of a time written as minutes, m:s, h:m:s, d-h, d-h:m or d-h:m:s."""
     match = CLOCK.fullmatch(text.strip())
     if not match:
         return None

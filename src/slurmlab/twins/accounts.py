@@ -84,7 +84,10 @@ def accounts_and_users(
 
 
 def _open_leaves(accounts: dict[str, Options], named: Named) -> list[str]:
-    """A Deny list or a low limit also closes the accounts below the one that it is set on."""
+    """Return the accounts whose jobs can run.
+
+    A Deny list or a low limit also closes the accounts below the one that it is set on.
+    """
     closed = set(named.denied_accounts)
     for name, own in accounts.items():
         is_cramped = name != "root" and obstacle(own, submitted=MAX_SUBMITTED, nodes=2)
@@ -95,7 +98,7 @@ def _open_leaves(accounts: dict[str, Options], named: Named) -> list[str]:
 
 
 def _without_personal_names(dump: Dump, named: Named) -> Dump:
-    """Some sites give each user an account of the same name."""
+    """Rename the accounts that bear a user's name, as some sites have for each user."""
     personal = sorted((dump.accounts.keys() & dump.users.keys()) - {"root", *named.accounts})
     new = {name: f"personal{number}" for number, name in enumerate(personal, 1)}
 
@@ -110,7 +113,7 @@ def _without_personal_names(dump: Dump, named: Named) -> Dump:
 
 
 def _default_first(associations: list[Options]) -> list[Options]:
-    """A user's first account becomes the default one."""
+    """Put each user's default account first, since Slurm takes the first for the default."""
     default = option_names(associations, "defaultaccount")[:1]
     ordered = sorted(associations, key=lambda it: [it["Account"]] != default)
     return [

@@ -88,7 +88,10 @@ class TwinConfig:
 
 @contextlib.contextmanager
 def _no_garbage_collection() -> Iterator[None]:
-    """It would walk all the nodes again and again while they are read, and find nothing."""
+    """Pause the garbage collector.
+
+    It would walk all the nodes again and again while they are read, and find nothing.
+    """
     gc.disable()
     try:
         yield
@@ -220,8 +223,8 @@ def _topology(folder: Path, settings: Settings, kept: list[str], record: Record)
     return text
 
 
-def without(draft: TwinConfig, culprit: Setting, option: str = "") -> TwinConfig:
-    """Without the setting, or without that one of its options."""
+def without(config: TwinConfig, culprit: Setting, option: str = "") -> TwinConfig:
+    """Return this configuration without a setting, or without one of its options."""
 
     def change(setting: Setting) -> Setting | None:
         if (setting.key, setting.where) != (culprit.key, culprit.where):
@@ -229,15 +232,18 @@ def without(draft: TwinConfig, culprit: Setting, option: str = "") -> TwinConfig
         others = [it for it in options_of(setting.value) if option and it != option]
         return replace(setting, value=",".join(others)) if others else None
 
-    return draft.changed(change)
+    return config.changed(change)
 
 
-def without_unsafe_stubs(draft: TwinConfig, release: Release) -> TwinConfig:
-    """A program that the user handed over stays, since its timing is the site's own."""
-    reasons, programs = release.pick(release_data()["unsafe_stubs"]), dict(draft.programs)
-    for number, change in enumerate(draft.record.changes):
+def without_unsafe_stubs(config: TwinConfig, release: Release) -> TwinConfig:
+    """Drop the stubs that would provoke a defect of this release.
+
+    A program that the user handed over stays, since its timing is the site's own.
+    """
+    reasons, programs = release.pick(release_data()["unsafe_stubs"]), dict(config.programs)
+    for number, change in enumerate(config.record.changes):
         if change.how == "stubbed" and change.what in reasons:
             del programs[change.what]
             dropped = replace(change, how="dropped", reason=reasons[change.what])
-            draft.record.changes[number] = dropped
-    return replace(draft, programs=programs)
+            config.record.changes[number] = dropped
+    return replace(config, programs=programs)

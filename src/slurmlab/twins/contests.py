@@ -102,7 +102,7 @@ def _tier(partitions: Partitions, name: str) -> int:
 
 
 def _number(value: str) -> int:
-    """Slurm also takes UNLIMITED where it wants a number."""
+    """Read a number, for which Slurm also takes UNLIMITED."""
     return int(value) if value.isdecimal() else UNLIMITED
 
 

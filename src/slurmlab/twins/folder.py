@@ -90,7 +90,10 @@ def unedited_record(folder: Path) -> Record | None:
 
 
 def _digest(folder: Path, record_json: str) -> str:
-    """The record counts as it was stored, so that a field which is added later is no edit."""
+    """Return a digest of the twin's folder.
+
+    The record counts as it was stored, so that a field which is added later is no edit.
+    """
     files = (it for it in folder.rglob("*") if it.is_file() and it != folder / RECORD_FILE)
     return store.digest(
         {str(it.relative_to(folder)): hashlib.sha256(it.read_bytes()).hexdigest() for it in files},

@@ -68,7 +68,10 @@ def _lines_for(gres: Setting, described: list[Resource]) -> Iterator[str]:
 
 
 def _device(number: int) -> str:
-    """Slurm sets CUDA_VISIBLE_DEVICES only for character devices, and tells them apart by path."""
+    """Return a file that stands in for a GPU.
+
+    Slurm sets CUDA_VISIBLE_DEVICES only for character devices, and tells them apart by path.
+    """
     return f"/dev/{'./' * number}null"
 
 

@@ -23,7 +23,7 @@ INVENTORY_KEYS = ("site_targets", "site_policies", "site_expect")
 
 
 def read_inventory(path: Path) -> dict[str, Any]:
-    """As a file of data: an inventory that Ansible reads may be a program."""
+    """Read an inventory as a file of data. One that Ansible reads may be a program."""
 
     def found(value: object) -> Iterator[tuple[str, object]]:
         for key, inner in value.items() if isinstance(value, dict) else ():
@@ -66,7 +66,10 @@ def least_nodes(partition: Partition) -> int:
 
 
 def allows(partition: Partition, name: str, kind: str = "Qos") -> bool:
-    """Slurm looks at a partition's Deny list only if it has no Allow list."""
+    """Return whether a partition admits this name.
+
+    Slurm looks at a partition's Deny list only if it has no Allow list.
+    """
     allowed = names(partition.get(f"Allow{kind}", ""))
     return name in allowed if allowed else name not in names(partition.get(f"Deny{kind}", ""))
 

@@ -32,55 +32,55 @@ class Suspect:
         return f"{self.setting.key}={self.option or self.setting.value}"
 
 
-def rehearse(draft: TwinConfig, sandbox: Sandbox) -> TwinConfig:
-    """Adds to the draft's record, and returns the draft without what this Slurm won't take."""
+def rehearse(config: TwinConfig, sandbox: Sandbox) -> TwinConfig:
+    """Add Slurm's findings to the record, and return the configuration without what it refuses."""
     dropped = []
-    for culprit, finding in list(culprits_in(draft, sandbox.answer)):
-        draft.record.findings.append(finding)
+    for culprit, finding in list(culprits_in(config, sandbox.answer)):
+        config.record.findings.append(finding)
         if finding.how == "refuses" or IGNORED_SETTING.search(finding.words):
             dropped.append(culprit)
-            _note_loss(draft, culprit, "refuses" if finding.how == "refuses" else "ignores")
-    return _without(draft, dropped)
+            _note_loss(config, culprit, "refuses" if finding.how == "refuses" else "ignores")
+    return _without(config, dropped)
 
 
-def culprits_in(draft: TwinConfig, ask: Ask) -> Iterator[tuple[Suspect, Finding]]:
+def culprits_in(config: TwinConfig, ask: Ask) -> Iterator[tuple[Suspect, Finding]]:
     culprits: dict[Suspect, str] = {}
-    while found := _next_culprit(_without(draft, list(culprits)), ask):
+    while found := _next_culprit(_without(config, list(culprits)), ask):
         culprits[found[0]] = found[1]
-    quiet = ask(_without(draft, list(culprits))).complaints
+    quiet = ask(_without(config, list(culprits))).complaints
     for culprit, complaint in culprits.items():
         # On its own, so that it is not taken for the cause of another's refusal.
-        alone = ask(_without(draft, [it for it in culprits if it != culprit]))
+        alone = ask(_without(config, [it for it in culprits if it != culprit]))
         words = [it for it in alone.complaints if it not in quiet] or [complaint]
         how = "warns of" if alone.works else "refuses"
         yield culprit, Finding(str(culprit), culprit.setting.where, how, "\n".join(words))
 
 
-def _without(draft: TwinConfig, suspects: list[Suspect]) -> TwinConfig:
+def _without(config: TwinConfig, suspects: list[Suspect]) -> TwinConfig:
     for suspect in suspects:
-        draft = without(draft, suspect.setting, suspect.option)
-    return draft
+        config = without(config, suspect.setting, suspect.option)
+    return config
 
 
-def _next_culprit(draft: TwinConfig, ask: Ask) -> tuple[Suspect, str] | None:
-    answer = ask(draft)
+def _next_culprit(config: TwinConfig, ask: Ask) -> tuple[Suspect, str] | None:
+    answer = ask(config)
 
     def is_cause(suspect: Suspect, complaint: str) -> bool:
-        after = ask(_without(draft, [suspect]))
+        after = ask(_without(config, [suspect]))
         # Taking it out may break another setting, which must not be blamed for that.
         return complaint not in after.complaints and (after.works or not answer.works)
 
     # What stops Slurm is said last, and is traced before anything that it only warns of.
     for complaint in answer.complaints if answer.works else reversed(answer.complaints):
-        for suspect in _mentioned(draft, complaint):
+        for suspect in _mentioned(config, complaint):
             if is_cause(suspect, complaint):
                 return suspect, complaint
     if answer.works:
         return None
-    for suspect in map(Suspect, draft.own_settings()):
-        if ask(_without(draft, [suspect])).works:
+    for suspect in map(Suspect, config.own_settings()):
+        if ask(_without(config, [suspect])).works:
             return suspect, "\n".join(answer.complaints)
-    for suspect in map(Suspect, draft.own_settings()):
+    for suspect in map(Suspect, config.own_settings()):
         if answer.complaints and is_cause(suspect, answer.complaints[-1]):
             return suspect, answer.complaints[-1]
     raise NoOneCause(
@@ -88,14 +88,14 @@ def _next_culprit(draft: TwinConfig, ask: Ask) -> tuple[Suspect, str] | None:
     )
 
 
-def _mentioned(draft: TwinConfig, complaint: str) -> list[Suspect]:
-    """The narrowest first: an option, a value, and then a key."""
+def _mentioned(config: TwinConfig, complaint: str) -> list[Suspect]:
+    """Return what Slurm's complaint may be about: first an option, then a value, then a key."""
 
     def names(word: str) -> bool:
         is_telling = (len(word) > 3 or word == "lua") and not word.isdigit()
         return is_telling and bool(re.search(rf"(?i)(?<![\w]){re.escape(word)}(?!\w)", complaint))
 
-    settings = draft.own_settings()
+    settings = config.own_settings()
     lists = ((it, options_of(it.value)) for it in settings if "," in it.value)
     return [
         *(
@@ -109,11 +109,11 @@ def _mentioned(draft: TwinConfig, complaint: str) -> list[Suspect]:
     ]
 
 
-def _note_loss(draft: TwinConfig, culprit: Suspect, verb: str) -> None:
-    setting, record = culprit.setting, draft.record
+def _note_loss(config: TwinConfig, culprit: Suspect, verb: str) -> None:
+    setting, record = culprit.setting, config.record
     record.note(str(culprit), setting.where, "dropped", f"Slurm {record.slurm} {verb} it")
     topics = [
-        partition_topic(name) for name, it in draft.partitions.items() if setting in it.values()
+        partition_topic(name) for name, it in config.partitions.items() if setting in it.values()
     ]
     topics += ["submission"] * (setting.key in LUA_KEYS.values())
     topics += ["preemption"] * setting.key.startswith("Preempt")

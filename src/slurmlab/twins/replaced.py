@@ -17,39 +17,39 @@ from slurmlab.twins.scrub import rules
 NO_LONGER_TAKEN = re.compile(r"(?i)unrecognized key|defunct|obsolete|deprecated|no longer|removed")
 
 
-def try_replaced(draft: TwinConfig, sandbox: Sandbox, release: Release) -> list[Finding]:
-    """Returns the findings that the draft's record does not have yet. Slurm must take `draft`."""
-    findings = [*_missing_keys(draft, sandbox), *_as_written(draft, sandbox)]
-    refused = {it.where for it in (*draft.record.findings, *findings) if it.how == "refuses"}
-    for setting in draft.replaced.settings.values():
+def try_replaced(config: TwinConfig, sandbox: Sandbox, release: Release) -> list[Finding]:
+    """Return the findings that the record does not have yet. Slurm must take this config."""
+    findings = [*_missing_keys(config, sandbox), *_as_written(config, sandbox)]
+    refused = {it.where for it in (*config.record.findings, *findings) if it.how == "refuses"}
+    for setting in config.replaced.settings.values():
         if setting.key in rules()["plugin_types"] and setting.where not in refused:
-            findings += _missing_plugins(draft, setting, sandbox, release)
-    findings += [*_left_out_keys(draft, sandbox), *_by_feature(draft, sandbox)]
-    findings += (it for it in _ignored_options(draft, release) if it.where not in refused)
-    seen = {(it.where, it.what.partition("=")[0], it.how) for it in draft.record.findings}
+            findings += _missing_plugins(config, setting, sandbox, release)
+    findings += [*_left_out_keys(config, sandbox), *_by_feature(config, sandbox)]
+    findings += (it for it in _ignored_options(config, release) if it.where not in refused)
+    seen = {(it.where, it.what.partition("=")[0], it.how) for it in config.record.findings}
     return [it for it in findings if (it.where, it.what.partition("=")[0], it.how) not in seen]
 
 
-def _missing_keys(draft: TwinConfig, sandbox: Sandbox) -> Iterator[Finding]:
-    """The lab supplies these where the site's file has none."""
+def _missing_keys(config: TwinConfig, sandbox: Sandbox) -> Iterator[Finding]:
+    """Find the keys that the site's file lacks, and that the lab supplies."""
     given = {
-        "ClusterName": "clustername" in draft.settings,
-        "SlurmctldHost": draft.replaced.names_a_controller,
+        "ClusterName": "clustername" in config.settings,
+        "SlurmctldHost": config.replaced.names_a_controller,
     }
     for key in (key for key, is_given in given.items() if not is_given):
-        answer = sandbox.reading(draft, lacking=key)
+        answer = sandbox.reading(config, lacking=key)
         if not answer.works:
-            words = [it for it in answer.complaints if it not in sandbox.reading(draft).complaints]
+            words = [it for it in answer.complaints if it not in sandbox.reading(config).complaints]
             yield Finding(f"a file with no {key}", "slurm.conf", "refuses", "\n".join(words))
 
 
-def _as_written(draft: TwinConfig, sandbox: Sandbox) -> list[Finding]:
-    old = draft.replaced
+def _as_written(config: TwinConfig, sandbox: Sandbox) -> list[Finding]:
+    old = config.replaced
     written = replace(
-        draft,
-        settings=draft.settings | old.settings,
-        nodes={name: it | old.nodes[name] for name, it in draft.nodes.items()},
-        partitions={name: it | old.partitions[name] for name, it in draft.partitions.items()},
+        config,
+        settings=config.settings | old.settings,
+        nodes={name: it | old.nodes[name] for name, it in config.nodes.items()},
+        partitions={name: it | old.partitions[name] for name, it in config.partitions.items()},
     )
     try:
         found = [finding for _, finding in culprits_in(written, sandbox.reading)]
@@ -62,9 +62,12 @@ def _as_written(draft: TwinConfig, sandbox: Sandbox) -> list[Finding]:
 
 
 def _missing_plugins(
-    draft: TwinConfig, setting: Setting, sandbox: Sandbox, release: Release
+    config: TwinConfig, setting: Setting, sandbox: Sandbox, release: Release
 ) -> Iterator[Finding]:
-    """A plugin that exists is not started, since it may need cgroups, hardware or a server."""
+    """Find the plugins that this Slurm lacks.
+
+    A plugin that exists is not started, since it may need cgroups, hardware or a server.
+    """
     kind = rules()["plugin_types"][setting.key]
     for typed in options_of(setting.value):
         plugin = typed if "/" in typed else f"{kind}/{typed}"
@@ -72,8 +75,8 @@ def _missing_plugins(
         if (exists and typed == plugin) or _is_in_other_builds(plugin, release):
             continue
         alone = {setting.key.lower(): replace(setting, value=typed)}
-        answer = sandbox.answer(replace(draft, settings=draft.settings | alone))
-        quiet = sandbox.answer(draft).complaints
+        answer = sandbox.answer(replace(config, settings=config.settings | alone))
+        quiet = sandbox.answer(config).complaints
         words = "\n".join(it for it in answer.complaints if it not in quiet)
         # Not every release supplies the type that a name leaves out.
         is_not_found = not exists or re.search(rf" for {re.escape(typed)}(?![\w/])", words)
@@ -90,10 +93,13 @@ def _is_in_other_builds(plugin: str, release: Release) -> bool:
     )
 
 
-def _ignored_options(draft: TwinConfig, release: Release) -> Iterator[Finding]:
-    """Those of the settings that stay are reported as any scenario's are."""
-    for key, setting in draft.replaced.settings.items():
-        if setting.key in known_options() and key not in draft.settings:
+def _ignored_options(config: TwinConfig, release: Release) -> Iterator[Finding]:
+    """Find the ignored options in the settings that the twin leaves out.
+
+    Those of the settings that stay are reported as any scenario's are.
+    """
+    for key, setting in config.replaced.settings.items():
+        if setting.key in known_options() and key not in config.settings:
             for option in options_of(setting.value.replace('"', "")):
                 if flaw := flaw_of_option(setting.key, option, release):
                     yield Finding(
@@ -101,21 +107,27 @@ def _ignored_options(draft: TwinConfig, release: Release) -> Iterator[Finding]:
                     )
 
 
-def _left_out_keys(draft: TwinConfig, sandbox: Sandbox) -> Iterator[Finding]:
-    """A key whose value may not be shown is put to Slurm with a made-up value."""
-    untold = {f"{start}{it.key}=1": it for start, it in reversed(draft.replaced.left_out)}
+def _left_out_keys(config: TwinConfig, sandbox: Sandbox) -> Iterator[Finding]:
+    """Put the keys that the twin leaves out to Slurm.
+
+    A key whose value may not be shown is put to Slurm with a made-up value.
+    """
+    untold = {f"{start}{it.key}=1": it for start, it in reversed(config.replaced.left_out)}
     for line, setting in reversed(untold.items()):
-        for words in filter(NO_LONGER_TAKEN.search, sandbox.reading(draft, line).complaints):
+        for words in filter(NO_LONGER_TAKEN.search, sandbox.reading(config, line).complaints):
             if re.search(rf"(?i)\b{re.escape(setting.key)}\b", words):
                 how = "refuses" if re.search("unrecognized|fatal", words) else "warns of"
                 yield Finding(setting.key, setting.where, how, words)
                 break
 
 
-def _by_feature(draft: TwinConfig, sandbox: Sandbox) -> Iterator[Finding]:
-    """The twin lists such nodes by name, which an older Slurm would take."""
-    for setting in draft.replaced.by_feature[:1]:
-        answer = sandbox.answer(draft, f"PartitionName=as-written Nodes={setting.value}\n")
+def _by_feature(config: TwinConfig, sandbox: Sandbox) -> Iterator[Finding]:
+    """Find nodes that are chosen by a feature where this Slurm can't do that.
+
+    The twin lists such nodes by name, which an older Slurm would take.
+    """
+    for setting in config.replaced.by_feature[:1]:
+        answer = sandbox.answer(config, f"PartitionName=as-written Nodes={setting.value}\n")
         if not answer.works:
             words = "\n".join(answer.complaints)
             yield Finding(f"{setting.key}={setting.value}", setting.where, "refuses", words)

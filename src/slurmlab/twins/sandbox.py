@@ -104,9 +104,9 @@ class Sandbox:
                 engine().api.wait(container, timeout=60, condition="removed")
         engine().api.remove_network(self._network)
 
-    def answer(self, draft: TwinConfig, extra_lines: str = "") -> Answer:
-        files = {name: unix_text(it) for name, it in draft.files.items()}
-        scenario = make_scenario(Path("twin"), draft.description(), files)
+    def answer(self, config: TwinConfig, extra_lines: str = "") -> Answer:
+        files = {name: unix_text(it) for name, it in config.files.items()}
+        scenario = make_scenario(Path("twin"), config.description(), files)
         spec = make_spec(scenario, {}, 1, self._release)
         template = jinja2.Template(TEMPLATE.read_text(encoding="utf-8"), trim_blocks=True)
         text = template.render(scenario_plan=spec.for_template()) + f"\n{extra_lines}"
@@ -114,16 +114,18 @@ class Sandbox:
             self._answers[text] = self._try(spec, text)
         return self._answers[text]
 
-    def reading(self, draft: TwinConfig, extra_line: str = "", lacking: str = "") -> Answer:
+    def reading(self, config: TwinConfig, extra_line: str = "", lacking: str = "") -> Answer:
         """Has slurmctld read the settings with none of the lab's, and load nothing they name."""
 
         def words(settings: Settings) -> str:
             return " ".join(f"{key}={escape(it)}" for key, it in plain(settings).items())
 
-        settings = FOR_READING | dict.fromkeys(draft.programs, "/bin/true") | plain(draft.settings)
+        settings = (
+            FOR_READING | dict.fromkeys(config.programs, "/bin/true") | plain(config.settings)
+        )
         lines = [f"{key}={escape(it)}" for key, it in settings.items() if key != lacking]
-        lines += [f"NodeName={name} {words(it)}" for name, it in draft.nodes.items()]
-        lines += [f"PartitionName={name} {words(it)}" for name, it in draft.partitions.items()]
+        lines += [f"NodeName={name} {words(it)}" for name, it in config.nodes.items()]
+        lines += [f"PartitionName={name} {words(it)}" for name, it in config.partitions.items()]
         text = "\n".join([*lines, extra_line, ""])
         if text not in self._readings:
             said = COMPLAINT.findall(self._shell.run(READ, text.encode()).stdout)

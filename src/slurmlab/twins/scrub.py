@@ -63,13 +63,16 @@ def _rule(kind: str, key: str) -> dict[str, Any] | None:
 
 
 def _is_misspelt(plugin: str) -> bool:
-    """A name this near to one of Slurm's own plugins is not taken for the site's own code."""
+    """Return whether a name is so near to one of Slurm's plugins that it is not the site's own."""
     is_near = difflib.get_close_matches(plugin, STOCK_FILTERS, cutoff=0.92)
     return bool(is_near) or sorted(plugin) == sorted("lua")
 
 
 class Scrubber:
-    """`hosts` are the site's own host names."""
+    """Takes what must stay at the site out of its settings.
+
+    `hosts` are the site's own host names.
+    """
 
     def __init__(self, record: Record, folder: Path, hosts: Collection[str]) -> None:
         self.files: dict[str, bytes] = {}
@@ -135,7 +138,7 @@ class Scrubber:
         self._showable[setting] = ",".join(plain)
 
     def _unquoted(self, kind: str, setting: Setting) -> Setting | None:
-        """A scenario can't hold a quote inside a value."""
+        """Return the value without quotes, since a scenario can't hold one inside a value."""
         if not QUOTED_LIST.fullmatch(setting.value):
             return self._leave_out(setting, setting.key, "withheld", "it has a stray quote")
         bare = replace(setting, value=setting.value.replace('"', ""))
@@ -218,7 +221,7 @@ class Scrubber:
         return replace(setting, value=",".join(kept)) if kept else None
 
     def programs(self, settings: Settings, handed_over: Collection[str]) -> dict[str, str]:
-        """Takes them out of `settings`, and returns what stands in for each."""
+        """Take the programs out of `settings`, and return what stands in for each."""
         found = {
             it.key: settings.pop(key)
             for key, it in list(settings.items())

@@ -14,7 +14,10 @@ IDENTITY = {"nodeaddr", "nodehostname", "bcastaddr", "port", "state", "reason", 
 
 
 def choose(conf: SiteConf, per_kind: int | None, record: Record) -> list[str]:
-    """Nodes of a kind have the same settings, and are in the same partitions."""
+    """Choose a few nodes of each kind.
+
+    Nodes of a kind have the same settings, and are in the same partitions.
+    """
     wanted = per_kind or DEFAULT_PER_KIND
     chosen = _pick(conf, wanted, IDENTITY)
     if len(chosen) > (MAX_NODES if per_kind else COMFORTABLE):
@@ -50,7 +53,10 @@ def _pick(conf: SiteConf, per_kind: int, ignored: set[str]) -> list[str]:
 
 
 def _shape(settings: Settings, ignored: set[str]) -> frozenset[tuple[str, str]]:
-    """A node whose state looks wrong is a kind of its own, so that Slurm gets to judge it."""
+    """Return what makes a node's kind.
+
+    A node whose state looks wrong is a kind of its own, so that Slurm gets to judge it.
+    """
     return frozenset(
         (key, it.value)
         for key, it in settings.items()

@@ -192,7 +192,10 @@ def read_topology(path: Path) -> tuple[dict[str, list[str]], dict[str, list[str]
 
 
 def _find_members(conf: SiteConf, lists: NodeLists, down: list[Setting]) -> None:
-    """This comes last, since a partition may stand above its nodes."""
+    """Work out each partition's nodes.
+
+    This comes last, since a partition may stand above its nodes.
+    """
     for setting in down:
         is_all = setting.value.upper() == "ALL"
         conf.down.update(conf.nodes if is_all else names_in(setting))

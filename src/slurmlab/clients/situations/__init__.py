@@ -16,12 +16,15 @@ SITUATIONS = {
 
 
 def user_of(name: str) -> str:
-    """Each situation has a user of its own."""
+    """Return the name of the situation's own user."""
     return f"user{list(SITUATIONS).index(name) + 1}"
 
 
 def select(patterns: Sequence[str]) -> list[Situation]:
-    """`success` is always among them, since it vouches for the adapter."""
+    """Return the chosen situations.
+
+    `success` is always among them, since it vouches for the adapter.
+    """
     names = {"success"}
     for pattern in patterns or ["*"]:
         matches = {name for name in SITUATIONS if fnmatchcase(name, pattern.lower())}

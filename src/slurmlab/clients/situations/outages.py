@@ -21,7 +21,10 @@ ASK_AGAIN = "A right client takes a failed query for no news, and asks again lat
 def _show_accounting(
     driver: ClientDriver, what: str, sign: Sign, heal: Callable[[], None], at_least: float = 0
 ) -> None:
-    """Many clients turn to accounting only once the job has ended. For them the fault lasts."""
+    """Keep a fault of accounting up until the client has met it.
+
+    Many clients turn to accounting only once the job has ended, so for them it lasts until then.
+    """
     exposure = driver.expect(sign)
     if driver.keep_up(what, exposure, at_least):
         exposure.until = driver.now
