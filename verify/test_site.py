@@ -209,7 +209,7 @@ def test_target_would_take_a_job(lab_bench, lab_place):
 def test_every_node_runs_a_job(slurm, lab_bench, observe):
     """Each node of the target that is in service runs a job of its own."""
     site = lab_bench.visit.site
-    nodes, left_out = nodes_to_sweep(lab_bench.facts, site, lab_bench.target)
+    nodes, left_out = nodes_to_sweep(lab_bench.facts, lab_bench.target)
     if not nodes and POWERED_DOWN in left_out.values():
         pytest.skip(f"its nodes are {POWERED_DOWN}")
     if not nodes:

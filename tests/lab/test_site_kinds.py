@@ -63,13 +63,19 @@ def test_a_site_on_which_jobs_cannot_start_or_go_elsewhere_does_not_pass(lab, ve
     assert done.returncode == 0, done.stdout
 
     site.root("scontrol delete reservation=works; scontrol update PartitionName=main MaxTime=60")
+    site.root("scontrol update PartitionName=new DenyAccounts=guests")
     site.reserve("all", "Nodes=ALL Users=root Flags=IGNORE_JOBS")
     site.accept("-e", f"@{file}")
     assert lab.checks("failed").keys() >= {
         "test_promise_is_kept[partitions.main.MaxTime]",
+        "test_promise_is_kept[partitions.new.AllowAccounts]",
         "test_promise_is_kept[reservations.works.Nodes]",
     }
     assert "outside the reservation all" in lab.checks("failed")["test_partitions_take_jobs"]
+
+    file.unlink()
+    run(*accept, "--write-expect", file)
+    assert site.accept("-e", f"@{file}").returncode == 0
 
 
 @pytest.mark.slow
@@ -116,16 +122,16 @@ def test_private_data_a_submit_limit_and_required_options(lab, version):
         for it in ("gres", "account")
     ]
 
-    done = site.accept(targets=[single | {"reservation": "upkeep"}, gpu], policies=policies)
+    done = site.accept(targets=[single, gpu], policies=policies)
 
     assert done.returncode == 0, done.stdout
-    assert "2 of 2 targets, 2 of 2 policies and 4 nodes. A job ran on 3 of 4" in done.text
+    assert "2 of 2 targets, 2 of 2 policies and 4 nodes. A job ran on 2 of 4" in done.text
     too_tight = {name for name, why in lab.checks("skipped").items() if "jobs at once" in why}
     assert too_tight == {
         "test_dependency_waits_for_success[single]",
         "test_throttle_lets_one_task_run_at_a_time[single]",
     }
-    assert "test_every_node_runs_a_job[single]" in lab.checks("passed")
+    assert "Left out were n[3-4]: reserved as upkeep" in (lab.reports / "report.html").read_text()
 
     demoted = {"qos": "normal", "options": {"comment": "demote"}}
     site.accept(*only("plain_job"), targets=[BATCH | demoted])

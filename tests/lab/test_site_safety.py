@@ -33,7 +33,8 @@ def test_a_target_that_can_preempt_runs_only_in_the_agreed_reservation(lab, vers
     assert "can preempt those in" in lab.checks("skipped")["test_plain_job_runs[high]"]
     assert site.root("squeue -hu alice -t CANCELLED -o %P,%N") == "high,\n"
 
-    site.accept(*only("victim_finishes"), **CONTEST)
+    done = site.accept(*only("victim_finishes"), **CONTEST)
+    assert "Preemption was not checked, since site_consent does not name upkeep." in done.text
     assert "does not name the reservation" in str(lab.checks("skipped"))
     assert site.ran("partition") == set()
 
@@ -94,7 +95,21 @@ def test_a_reservation_that_leaks_is_not_used(lab, version):
         site.reserve("upkeep", options)
         site.accept(*only("plain_job"), **RESERVED)
         assert words in reason(lab), options
+
+    # The jobs of either reservation may use the node that they share.
+    site.root("scontrol delete reservation=upkeep")
+    for flag in ("MAINT", "OVERLAP"):
+        site.reserve("upkeep", f"Nodes=n3 Users=alice Flags={flag}")
+        site.reserve("vendor", f"Nodes=n3 Users=bob Flags={flag}")
+        site.accept(*only("plain_job"), **RESERVED)
+        assert "vendor overlaps it" in reason(lab), flag
+        site.root("scontrol delete reservation=vendor; scontrol delete reservation=upkeep")
     assert site.ran("partition") == set()
+
+    site.reserve("upkeep", "Nodes=n3 Users=alice")
+    later = "Reservation=later Start=now+2days Duration=60 Nodes=ALL Users=root Flags=MAINT"
+    site.root(f"scontrol create reservation {later}")
+    assert site.accept(*only("plain_job"), **RESERVED).returncode == 0
 
 
 @pytest.mark.slow
@@ -196,6 +211,22 @@ def test_guards_refuse_what_they_cannot_see(lab, version):
 
 @pytest.mark.slow
 @slow_on_both
+def test_a_held_job_is_held_against_the_limits_of_the_accounts_above(lab, version):
+    site = StandIn(lab, "stage-qos", slurm=version, slurm_conf={"PrivateData": None})
+    site.root(
+        "sacctmgr -i add account faculty && sacctmgr -i modify account science set parent=faculty"
+    )
+
+    for account, limit in (("science", "GrpTRESMins=cpu"), ("faculty", "GrpJobs")):
+        site.root(f"sacctmgr -i modify account {account} set {limit}=0")
+        site.accept(*only("would_take"), targets=[URGENT])
+        assert f"{limit}=0 of the account {account}" in reason(lab, "failed")
+        site.root(f"sacctmgr -i modify account {account} set {limit}=-1")
+    assert site.accept(*only("would_take"), targets=[URGENT]).returncode == 0
+
+
+@pytest.mark.slow
+@slow_on_both
 def test_no_job_runs_where_partitions_are_hidden(lab, version):
     site = StandIn(lab, slurm=version, slurm_conf={"PrivateData": "partitions"})
 
@@ -226,7 +257,8 @@ def test_a_job_that_arrives_after_sbatch_gave_up_is_cancelled(lab, version):
 @on_both
 def test_a_sites_own_checks_run_under_the_same_guards(lab, version):
     site = StandIn(lab, slurm=version)
-    own = shutil.copy(CHECKS / "on_a_site.py", lab.folder / "test_own.py")
+    (lab.folder / "checks").mkdir()
+    own = shutil.copy(CHECKS / "on_a_site.py", lab.folder / "checks" / "test_own.py")
 
     site.accept("-e", f"lab_checks={own}", *only("test_own or nodes_are"), targets=[BATCH])
 
@@ -253,7 +285,10 @@ def test_a_sites_own_checks_run_under_the_same_guards(lab, version):
     assert "was not refused" in lab.checks("failed")["test_expects_a_refusal[batch]"]
     assert site.ran("partition") == {("main",)}
 
+    sound = "import pytest\n@pytest.mark.portable('cluster')\ndef test_it(slurm): slurm.config()"
+    own.with_name("test_sound.py").write_text(sound)
     own.write_text("def test_unmarked(slurm):\n    assert slurm.nodes()\n")
-    done = site.accept("-e", f"lab_checks={own}")
+    done = site.accept("-e", f"lab_checks={lab.folder / 'checks'}")
     assert "Verdict: inconclusive" in done.text
     assert "test_own.py was skipped" in done.text
+    assert "Of your own 2 checks, 1 were skipped." in done.text

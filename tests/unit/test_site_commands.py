@@ -18,6 +18,7 @@ CHANGES = [
     "salloc",
     "scontrol -v update JobId=1 Partition=high",
     "scontrol requeue 1",
+    "scontrol -M show requeue 1",
     "scontrol",
     "sacctmgr -i modify user x",
     "sacctmgr -i show RunawayJobs",
@@ -33,6 +34,7 @@ READINGS = [
     "scontrol -o show node n1",
     "scontrol Show config",
     "scontrol ping",
+    "scontrol -M other show config",
     "sacctmgr -nP list qos",
     "sbatch --test-only --wrap true",
     "sbatch --version",
@@ -75,6 +77,11 @@ def test_a_command_that_reads_is_let_through(command, wrap):
 def test_a_job_that_would_escape_the_guards_is_refused(script, options):
     with pytest.raises(InputError, match="on a site, a job"):
         require_contained(script, options)
+
+
+@pytest.mark.parametrize("words", [["sh", "-c", "command -v sbatch"], ["sha256sum", "/bin/srun"]])
+def test_a_command_may_be_looked_at(words):
+    assert require_reading(words) is None
 
 
 def test_a_job_may_start_steps_and_read():

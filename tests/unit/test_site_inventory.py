@@ -60,6 +60,8 @@ def test_every_spelling_of_a_time_agrees(days, hours, minutes):
         ({"site_expect": {"partition": {}}}, "Did you mean partitions?"),
         ({"site_expect": {"partitions": {"p": {"MaxTime": 172800}}}}, "quote it"),
         ({"site_expect": {"slurm_conf": {"JobCompPass": "x"}}}, "looks secret"),
+        ({"site_expect": {"slurm_conf": None}}, "nothing is promised"),
+        ({"site_expect": {"slurm_conf": {"PrologFlags": []}}}, "holds for anything"),
         ({"site_targets": [{"name": "a"}]}, "give one partition"),
         ({"site_targets": [BATCH, BATCH]}, "given twice"),
         ({"site_targets": [BATCH | {"time": 300}]}, "time must be a limit in quotes"),

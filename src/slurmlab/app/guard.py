@@ -39,6 +39,10 @@ class Guard:
             host = "the site's login host" if self._playbook == "accept" else "localhost"
             return f"--limit leaves out {host}, so {file} would do nothing. Run it without."
         if stray := self._manager.extra_vars.get("_raw_params"):
+            if os.path.isfile(str(stray)):  # noqa: PTH113
+                return (
+                    f"Ansible would ignore -e {stray}. For a file of variables, write -e @{stray}."
+                )
             return (
                 f"Ansible ends a value of -e at its first blank, and would drop {str(stray)!r}. "
                 """Write a list without blanks, or quote inside: -e 'lab_pytest_args="-k retry"'."""

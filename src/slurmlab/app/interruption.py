@@ -33,7 +33,7 @@ def on_interruption(tidy: Callable[[], str]) -> None:
         if began:
             return
         began.append(HOST_CLOCK.now())
-        _say("\nInterrupted. Cleaning up; Ctrl-C again leaves that to down.yml.")
+        _say("\nInterrupted. Cleaning up; Ctrl-C again cuts that short.")
         _end_tasks()
         try:
             _say(tidy())

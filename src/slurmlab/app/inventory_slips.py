@@ -5,6 +5,7 @@ the wrong place. So the files are read here as they were written.
 """
 
 import difflib
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,12 +19,14 @@ from slurmlab.app.ansible_variables import plain
 from slurmlab.core.errors import InputError
 from slurmlab.sites.inventory import SITE_KEYS
 from slurmlab.sites.promises import KEYS as EXPECT_KEYS
+from slurmlab.slurm.settings import known_keys
 
 # What these say is counted in the verdict.
 PROMISING = ("site_expect", "site_policies", "site_preemption", "site_targets")
-INNER_KEYS = {*EXPECT_KEYS, *(it.removeprefix("site_") for it in PROMISING)}
+SHORT_NAMES = {it.removeprefix("site_") for it in PROMISING}
 SECTIONS = ("children", "hosts", "vars")
 VARIABLE_FOLDERS = ("group_vars", "host_vars")
+BACKUP = re.compile(rb"^\.|~$|\.(bak|dist|example|old|orig|sample|swp)$")
 SUFFIXES = ("", ".json", ".yaml", ".yml")
 
 
@@ -77,17 +80,30 @@ def _meant(name: object) -> str:
 
 def _require_spelt_right(variables: Variables) -> None:
     has_ours = any(it in SITE_KEYS for it in variables.values)
-    for name in map(str, variables.values):
+    for name, value in ((str(key), it) for key, it in variables.values.items()):
+        lost = f"{variables.where}: {name} would be ignored."
+        inner = {str(it).lower() for it in _mapping(value)}
         if name not in SITE_KEYS and (meant := _meant(name)):
-            raise InputError(f"{variables.where}: {name} would be ignored. Did you mean {meant}?")
-        is_alone = name.lower() in ("partitions", "unavailable_nodes", "expect", "targets")
-        if name.lower() in INNER_KEYS and (has_ours or is_alone):
-            inside = name.lower() in EXPECT_KEYS
-            remedy = "Indent it under site_expect" if inside else f"Call it site_{name.lower()}"
+            raise InputError(f"{lost} Did you mean {meant}?")
+        if name.lower() == "site" and (keys := sorted(inner & SHORT_NAMES)):
+            raise InputError(f"{lost} Write site_{keys[0]} as one name.")
+        if name.lower() in SHORT_NAMES and (has_ours or inner & {*EXPECT_KEYS}):
+            raise InputError(f"{lost} Call it site_{name.lower()}.")
+        beside_ours = (
+            name.lower() in EXPECT_KEYS or name in known_keys().values() or _are_settings(value)
+        )
+        is_partitions = name.lower() == "partitions" and any(
+            map(_are_settings, _mapping(value).values())
+        )
+        if name not in SITE_KEYS and (is_partitions or (has_ours and beside_ours)):
             raise InputError(
-                f"{variables.where}: {name} would be ignored. {remedy}. If it is a variable of "
-                "your own, rename it or keep it in another file."
+                f"{lost} Indent it under site_expect. If it is a variable of your own, rename it."
             )
+
+
+def _are_settings(value: object) -> bool:
+    """Return whether it has keys as Slurm spells them, and so looks like a part of site_expect."""
+    return any(str(it) in (*known_keys().values(), "TotalNodes") for it in _mapping(value))
 
 
 def _require_in_force(variables: Variables, used: Mapping[str, Any]) -> None:
@@ -109,20 +125,45 @@ def _is_within(part: Any, whole: Any) -> bool:
 
 def _in_source(loader: Any, source: Path) -> Iterator[Variables]:
     for file in _files(source) if source.exists() else ():
-        is_beside = {*VARIABLE_FOLDERS} & {*file.relative_to(source).parts}
-        if not is_beside and isinstance(groups := _load(loader, file), Mapping):
-            # With `plugin`, it is the configuration of a dynamic inventory.
-            yield from () if "plugin" in groups else _in_groups(str(file), groups)
-    for kind in VARIABLE_FOLDERS:
-        for entry in sorted((source if source.is_dir() else source.parent).glob(f"{kind}/*")):
-            has_suffix = entry.suffix in SUFFIXES and entry.is_file()
-            for file in _files(entry):
-                yield from _variable_file(loader, file, entry.stem if has_suffix else entry.name)
+        if {*VARIABLE_FOLDERS} & {*file.relative_to(source).parts}:
+            continue
+        if not isinstance(groups := _load(loader, file), Mapping):
+            _require_single_lines(file)
+        # With `plugin`, it is the configuration of a dynamic inventory.
+        elif "plugin" not in groups:
+            yield from _in_groups(str(file), groups)
+    for folder in sorted((source if source.is_dir() else source.parent).glob("*[vV]ar*/")):
+        if not (meant := difflib.get_close_matches(folder.name.lower(), VARIABLE_FOLDERS, 1, 0.8)):
+            continue
+        for file in _files(folder, BACKUP):
+            entry = folder / file.relative_to(folder).parts[0]
+            is_read = folder.name == meant[0] and file.suffix in SUFFIXES
+            # The dots in a host's name are no suffix.
+            if is_read or (folder.name == "host_vars" and entry == file):
+                owner = entry.stem if entry == file and file.suffix in SUFFIXES else entry.name
+                yield from _variable_file(loader, file, owner)
+            elif {*_mapping(_load(loader, file))} & {*PROMISING}:
+                raise InputError(
+                    f"{file} would be ignored. Ansible reads only .yml, .yaml and .json files, "
+                    f"in a folder called {meant[0]}."
+                )
 
 
-def _files(path: Path) -> list[Path]:
-    found = sorted(path.rglob("*")) if path.is_dir() else [path]
-    return [it for it in found if it.is_file() and not IGNORED.search(it.name.encode())]
+def _require_single_lines(file: Path) -> None:
+    """Raise if a section of an INI inventory has one of the variables twice."""
+    for section in re.split(r"(?m)^\s*\[", file.read_text(encoding="utf-8", errors="replace")):
+        names = re.findall(r"(?m)^\s*(site_\w+)\s*=", section)
+        for name in (it for it in PROMISING if names.count(it) > 1):
+            raise InputError(
+                f"{file}: {name} is given twice, and Ansible would keep only the last."
+            )
+
+
+def _files(path: Path, passed_over: re.Pattern[bytes] = IGNORED) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    found = sorted(path.rglob("*"))
+    return [it for it in found if it.is_file() and not passed_over.search(it.name.encode())]
 
 
 def _variable_file(loader: Any, file: Path, owner: str) -> Iterator[Variables]:

@@ -11,6 +11,11 @@ from slurmlab.slurm.reservations import Reservation
 from slurmlab.slurm.values import meaning
 
 Fields = dict[str, str]
+MAX_ACCOUNT_DEPTH = 20
+ASSOCIATION_FIELDS = (
+    "Account,User,Partition,ParentName,GrpJobs,GrpTRES,GrpTRESMins,GrpTRESRunMins,"
+    "MaxJobs,MaxTRES,MaxTRESMins,MaxTRESPerNode,MaxWall"
+)
 
 
 class Facts:
@@ -81,11 +86,21 @@ class Facts:
     def qos(self) -> dict[str, Fields]:
         return {it["Name"]: it for it in self._table("qos")}
 
-    def association(self, user: str, account: str, partition: str) -> Fields:
-        """Return the user's limits in that account. One for the partition comes first."""
-        found = self._table(f"assoc user={user} cluster={self.config['ClusterName']}")
-        by_partition = {it["Partition"]: it for it in found if it["Account"] == account}
-        return by_partition.get(partition) or by_partition.get("", {})
+    def associations(self, user: str, account: str, partition: str) -> list[Fields]:
+        """Return the user's limits in that account, and then those of each account above.
+
+        It ends at the first one that PrivateData hides.
+        """
+        own = {it["Partition"]: it for it in self._associations(account) if it["User"] == user}
+        found = [own.get(partition) or own.get("", {})]
+        while account and len(found) <= MAX_ACCOUNT_DEPTH:
+            found.append(next((it for it in self._associations(account) if not it["User"]), {}))
+            account = found[-1].get("ParentName") or found[-1].get("Par Name", "")
+        return found
+
+    def _associations(self, account: str) -> list[Fields]:
+        where = f"cluster={self.config['ClusterName']} account={account}"
+        return self._table(f"assoc {where} format={ASSOCIATION_FIELDS}")
 
     def _table(self, what: str) -> list[Fields]:
         heading, *rows = self._read(f"sacctmgr --parsable2 show {what}").split("\n")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from slurmlab.core.paths import ROOT
 from slurmlab.pytest_plugin.markers import case_of
 from slurmlab.pytest_plugin.rerun import shown_path
 from slurmlab.pytest_plugin.scenario_names import name_of
@@ -36,6 +37,16 @@ def paths(config: pytest.Config) -> Asked:
         return test
 
     return {entry: holds(*it) for entry, it in paths_in(config).items()}
+
+
+def files(items: Iterable[pytest.Item]) -> Asked:
+    """Return an entry for each file of the user's own checks, also inside a folder."""
+
+    def is_in(path: Path) -> Callable[[pytest.Item], bool]:
+        return lambda item: item.path == path
+
+    own = dict.fromkeys(it.path for it in items if not it.path.is_relative_to(ROOT / "verify"))
+    return {f"path {shown_path(it)}": is_in(it) for it in own}
 
 
 def cases(entries: list[str]) -> Asked:

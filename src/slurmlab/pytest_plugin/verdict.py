@@ -96,7 +96,10 @@ class Verdict:
         if not self._is_open:
             return
         named = asked.cases(self._cluster.asked())
-        if not self._cluster.lacks(Capability.SCENARIOS):
+        if self._cluster.lacks(Capability.SCENARIOS):
+            # A check that was written for a scenario is skipped there, and a whole file may be.
+            named |= asked.files(session.items)
+        else:
             named |= asked.scenarios(self._variables.scenarios, session.items)
         self._roster.fill(named, session.items, self._deselected)
         self._total = len(session.items)

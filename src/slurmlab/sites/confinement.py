@@ -69,6 +69,15 @@ class Confinement:
             return f"the state of {fold(hidden)} is not shown. Make one of other nodes"
         if reservation.cpus < facts.cpus_of(reservation.nodes):
             return "it holds only some cores of its nodes. Reserve whole nodes"
+        if facts.hides("reservation"):
+            return "PrivateData hides other people's reservations, which may overlap it"
+        for other in facts.reservations.values():
+            if (
+                other is not reservation
+                and other.users != [self._user]
+                and _meets(reservation, other)
+            ):
+                return f"{other.name} overlaps it. Make one of other nodes, or at another time"
         return self._why_unseen(facts, reservation) if facts.hides("job") else ""
 
     def _why_unseen(self, facts: Facts, reservation: Reservation) -> str:
@@ -78,12 +87,6 @@ class Confinement:
             return f"{hidden}, and they may use it. Make one with Users={self._user} alone"
         if "gang" in facts.options("PreemptMode"):
             return f"{hidden}, and a suspended one leaves no trace on its node"
-        if facts.hides("reservation"):
-            return f"{hidden} and their reservations, which may overlap it"
-        for other in facts.reservations.values():
-            is_rival = other.users != [self._user] and "MAINT" not in other.flags
-            if is_rival and set(other.nodes) & set(reservation.nodes):
-                return f"{hidden}, and {other.name} overlaps it. Make one of other nodes"
         return ""
 
     def obstacle(self, facts: Facts, reservation: Reservation, nodes: list[str]) -> str:
@@ -113,3 +116,15 @@ class Confinement:
             if not is_harmless and not self._is_ours(name, folder):
                 return True
         return False
+
+
+def _meets(ours: Reservation, other: Reservation) -> bool:
+    """Return whether the other reservation's jobs could come to our nodes while it lasts."""
+    # Both times are in ISO form, and by one clock.
+    if other.fields["StartTime"] >= ours.fields["EndTime"]:
+        return False
+    # A reservation for maintenance keeps out the jobs of every other kind.
+    if "MAINT" in ours.flags and "MAINT" not in other.flags:
+        return False
+    goes_anywhere = other.flags & {"ANY_NODES", "FLEX"} and other.flags & {"MAINT", "OVERLAP"}
+    return bool(goes_anywhere or set(other.nodes) & set(ours.nodes))

@@ -4,13 +4,16 @@ from collections.abc import Iterable
 
 from slurmlab.core.sentences import joined
 from slurmlab.results.model import Result
+from slurmlab.sites.inventory import Site
 from slurmlab.sites.routes import REMEDY, Route
 
 KINDS = {"promise": "promises", "target": "targets", "policy": "policies"}
 NODES_CHECK = "::test_nodes_are_in_service"
 
 
-def headline(result: Result, nodes: int, nodes_used: int, routes: Iterable[Route]) -> str:
+def headline(
+    result: Result, site: Site, nodes: int, nodes_used: int, routes: Iterable[Route]
+) -> str:
     judged = {entry for check in result.judged for entry in check.covers}
     doubtful = (check for check in result.checks if check.outcome == "inconclusive")
     checked = judged - {entry for check in doubtful for entry in check.covers}
@@ -29,4 +32,12 @@ def headline(result: Result, nodes: int, nodes_used: int, routes: Iterable[Route
             f"In {joined(held)}, a job could preempt other people's, so none was let run and the "
             f"checks that need one were skipped. {REMEDY}"
         )
+    pair = site.preemption
+    if pair and not any(it.scenario == pair.reservation for it in result.judged):
+        lacks_consent = pair.reservation not in site.agreed
+        why = f", since site_consent does not name {pair.reservation}" * lacks_consent
+        sentences.append(f"Preemption was not checked{why}.")
+    own = [it for it in result.checks if not it.id.startswith("verify/")]
+    if skipped := sum(it.outcome == "skipped" for it in own):
+        sentences.append(f"Of your own {len(own)} checks, {skipped} were skipped.")
     return " ".join(sentences)

@@ -13,6 +13,7 @@ from slurmlab.slurm.values import clock_seconds
 # sacctmgr has these names for a QOS, and for an association.
 JOB_COUNTS = ("GrpJobs", "MaxJobs", "MaxJobsPA", "MaxJobsPU")
 TRES_LIMITS = ("GrpTRES", "MaxTRES", "MaxTRESPA", "MaxTRESPU", "MaxTRESPerNode")
+BUDGETS = ("GrpTRESMins", "GrpTRESRunMins", "MaxTRESMins")
 SAME_LIMIT = {"MaxJobs": "MaxJobsPU"}
 AMOUNT = re.compile(r"([^,=]+)=([\d.]+)([KMGTP]?)")
 
@@ -28,14 +29,18 @@ def exceeded(job: JobRecord, facts: Facts, partition: str, user: str) -> list[st
     owners = [(f"the QOS {it.get('Name')}", it) for it in (facts.qos.get(own["QoS"], {}), qos)]
     if "OverPartQOS" in qos.get("Flags", ""):
         owners.reverse()
-    association = facts.association(user, job.fields["Account"], partition)
+    associations = facts.associations(user, job.fields["Account"], partition)
+    owners += [(f"the account {it.get('Account')}", it) for it in associations]
+    is_strict = "safe" in facts.options("AccountingStorageEnforce")
     decided: set[str] = set()
-    for owner, limits in [*owners, (f"the account {job.fields['Account']}", association)]:
-        for key, name, is_beyond in _of_accounting(job, limits):
+    for owner, limits in owners:
+        for key, name, is_beyond in _of_accounting(job, limits, is_strict):
             limit = f"{SAME_LIMIT.get(key, key)} {name}"
             if is_beyond and limit not in decided:
                 found.append(f"{key}={limits[key]} of {owner}")
-            decided.add(limit)
+            # The group limits of an account and of all above it hold at once.
+            if not (key.startswith("Grp") and "Account" in limits):
+                decided.add(limit)
     return list(dict.fromkeys(found))
 
 
@@ -65,7 +70,9 @@ def _of_partition(job: JobRecord, partition: Fields, qos: Fields) -> Iterator[st
     return (f"{key}={partition[key]}" for key, is_beyond in tests.items() if is_beyond)
 
 
-def _of_accounting(job: JobRecord, limits: Fields) -> Iterator[tuple[str, str, bool]]:
+def _of_accounting(
+    job: JobRecord, limits: Fields, is_strict: bool
+) -> Iterator[tuple[str, str, bool]]:
     """Yield each limit that is set: its key, its resource, and whether the job is beyond it."""
     asked = _amounts(job.fields.get("ReqTRES") or job.fields["TRES"])
     if limits.get("MaxWall"):
@@ -75,6 +82,12 @@ def _of_accounting(job: JobRecord, limits: Fields) -> Iterator[tuple[str, str, b
     for key in TRES_LIMITS:
         for name, most in _amounts(limits.get(key, "")).items():
             yield key, name, asked.get(name, 0) > most
+    minutes = (clock_seconds(job.fields["TimeLimit"]) or 0) / 60
+    for key in BUDGETS:
+        for name, most in _amounts(limits.get(key, "")).items():
+            # Without `safe`, a job starts as long as anything is left of a budget.
+            is_too_much = (is_strict or "Run" in key) and asked.get(name, 0) * minutes > most
+            yield key, name, is_too_much or (not most and name in asked)
     for name, least in _amounts(limits.get("MinTRES", "")).items():
         yield "MinTRES", name, asked.get(name, 0) < least
 

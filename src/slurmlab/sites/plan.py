@@ -69,7 +69,7 @@ def _remarks(visit: SiteState, route: routes.Route) -> list[str]:
 def _cost(visit: SiteState, portable: Portable, case: Case, target: Target) -> tuple[int, float]:
     facts, seconds = visit.facts, target.seconds
     if portable.over == "sweeps":
-        nodes, _ = sweep.nodes_to_sweep(facts, visit.site, target)
+        nodes, _ = sweep.nodes_to_sweep(facts, target)
         return len(nodes), facts.cpus_of(nodes) * seconds / 3600
     if isinstance(case.subject, Preemption):
         seconds = max(seconds, case.subject.preemptor.seconds)

@@ -87,6 +87,11 @@ def field(fields: Fields, key: str, where: str) -> str:
     for spelling in (key.lower(), SHOWN_AS.get(key.lower())):
         if spelling in by_small_key:
             return by_small_key[spelling]
+    # Of a partition's Allow list and Deny list, Slurm shows only the one that is in use.
+    if key.lower().startswith("deny") and f"allow{key.lower()[4:]}" in by_small_key:
+        return ""
+    if key.lower().startswith("allow") and (denied := by_small_key.get(f"deny{key.lower()[5:]}")):
+        return f"all but {denied}"
     if key.lower() in known_keys():
         raise LabError(f"{where}: this Slurm does not show {key} there")
     raise InputError(f"{where}: {unknown('key', key, fields)}")
@@ -107,6 +112,11 @@ class Expected:
 
 def read_expected(value: object) -> Expected:
     fields = shapes.record(value, KEYS, "site_expect")
+    for key, given in fields.items():
+        if given is None and key != "unavailable_nodes":
+            raise InputError(
+                f"site_expect: {key}: nothing is promised. Is a line indented wrongly?"
+            )
     layers = {("slurm_conf", ""): fields.get("slurm_conf")}
     for kind in NAMED_KINDS:
         for owner, settings in shapes.mapping(fields.get(kind), f"site_expect: {kind}").items():
@@ -114,13 +124,18 @@ def read_expected(value: object) -> Expected:
                 raise InputError(f"site_expect: {kind}: {owner}: nothing is promised")
             layers[kind, owner] = settings
     promises = [
-        Promise(kind, owner, key, setting or "")
+        Promise(kind, owner, key, "" if setting is None else setting)
         for (kind, owner), settings in layers.items()
         for key, setting in read_layer(settings, f"site_expect: {kind} {owner}".strip()).items()
     ]
     if len(promises) > MAX_PROMISES:
         raise InputError(f"site_expect: more than the limit of {MAX_PROMISES} promises")
     for promise in promises:
+        if promise.value == []:
+            raise InputError(
+                f"site_expect: {promise.name}: an empty list holds for anything. "
+                "For no option at all, write `none`."
+            )
         if is_secret(promise.key, promise.words):
             raise InputError(
                 f"site_expect: {promise.name} looks secret, and would be in the report"

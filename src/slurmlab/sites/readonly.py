@@ -6,6 +6,7 @@ This catches a check that was written for a lab. It can't look into a program on
 import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 from pathlib import PurePosixPath
 
 from slurmlab.core.errors import InputError
@@ -27,7 +28,11 @@ FIRST_WORDS = {
     "strigger": {"--get"},
 }
 # They look at a file or a name, and run nothing.
-INERT = {"cat", "echo", "grep", "ls", "readlink", "stat", "test", "which"}
+INERT = {
+    *("cat", "dpkg", "echo", "file", "grep", "ldd", "ls", "md5sum", "readlink", "rpm"),
+    *("sha256sum", "stat", "test", "type", "which"),
+}
+TAKE_A_VALUE = ("-M", "--clusters", "-u", "--uid")
 SEPARATORS = "();<>|&`\n"
 # With these a job would escape the run's folder, cluster or guards. sbatch takes any prefix.
 ESCAPES = ("chdir", "clusters", "gid", "quiet", "test-only", "uid", "wait", "wrap")
@@ -39,7 +44,8 @@ def require_reading(words: Sequence[object]) -> None:
     if texts and texts[0] not in INERT and (command := _change_in(texts)):
         raise InputError(
             f"on a site, run, ask and must only read, and {command} may submit or change "
-            "something. Use slurm.submit, and the job's own cancel, requeue and release."
+            "something. Use slurm.submit, and the job's own cancel, requeue and release. "
+            "For a dry run, put --test-only first."
         )
 
 
@@ -68,6 +74,9 @@ def _change_in(texts: Iterable[str], allowed: Iterable[str] = ()) -> str:
     for simple in re.split(f"[{re.escape(SEPARATORS)}]", quoteless):
         words = simple.split()
         for place, word in enumerate(words):
+            begins = not place or re.fullmatch(r"-\w*c", words[place - 1])
+            if begins and (word in INERT or words[place : place + 2] == ["command", "-v"]):
+                break
             name = PurePosixPath(word).name
             if name not in allowed and _changes(name, words[place + 1 :]):
                 return shlex.join([name, *words[place + 1 : place + 2]])
@@ -82,7 +91,8 @@ def _changes(name: str, arguments: list[str]) -> bool:
     if name not in FIRST_WORDS:
         return name in ALWAYS_CHANGE
     if name in ("sacctmgr", "scontrol"):
-        arguments = [it.lower() for it in arguments if not it.startswith("-")]
+        pairs = pairwise(["", *arguments])
+        arguments = [it.lower() for last, it in pairs if it[0] != "-" and last not in TAKE_A_VALUE]
     # Having listed runaway jobs, sacctmgr goes on to end them.
     mends = name == "sacctmgr" and any(it.startswith(("runa", "orph", "lost")) for it in arguments)
     return mends or not arguments or arguments[0] not in FIRST_WORDS[name]

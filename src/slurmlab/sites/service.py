@@ -4,6 +4,7 @@ from slurmlab.jobs.facts import Facts
 from slurmlab.results.secrecy import without_job_ids
 from slurmlab.sites.inventory import Site
 from slurmlab.slurm.records import NodeRecord
+from slurmlab.slurm.reservations import Reservation
 
 
 def held_for_maintenance(facts: Facts) -> dict[str, str]:
@@ -49,16 +50,19 @@ def closed_partitions(facts: Facts) -> dict[str, tuple[str, str]]:
     return closed
 
 
+def of_whole_nodes(facts: Facts) -> list[Reservation]:
+    """Return the active reservations that leave no core of their nodes to other jobs."""
+    active = (it for it in facts.reservations.values() if it.is_active)
+    return [it for it in active if it.cpus >= facts.cpus_of(it.nodes)]
+
+
 def reservations_of_everything(facts: Facts, site: Site) -> list[str]:
     """Return the unpromised reservations that leave no node for a job outside them."""
     usable = {name for name, it in facts.nodes.items() if not it.is_out_of_service}
     promised = _promised_reservations(site)
     # The nodes' own check judges a reservation for maintenance.
-    active = [
-        it
-        for it in facts.reservations.values()
-        if it.is_active and it.name not in promised and "MAINT" not in it.flags
+    whole = [
+        it for it in of_whole_nodes(facts) if it.name not in promised and "MAINT" not in it.flags
     ]
-    whole = [it for it in active if it.cpus >= facts.cpus_of(it.nodes)]
     is_all = usable and usable <= {node for it in whole for node in it.nodes}
     return [it.name for it in whole] if is_all else []

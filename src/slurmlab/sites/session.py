@@ -131,7 +131,9 @@ class SiteCluster:
             "name": visit.site.name,
             "cluster": config.get("ClusterName", ""),
             "user": visit.user,
-            "headline": headline(result, total, len(visit.nodes_used), visit.routes.values()),
+            "headline": headline(
+                result, visit.site, total, len(visit.nodes_used), visit.routes.values()
+            ),
             "nodes_used": len(visit.nodes_used),
             "nodes": total,
             "commands": visit.connection.log,

@@ -12,6 +12,7 @@ import yaml
 from slurmlab.core.errors import InputError, LabError
 from slurmlab.jobs.facts import Facts, Fields
 from slurmlab.sites import service
+from slurmlab.sites.inventory import Site
 from slurmlab.sites.promises import MAX_PROMISES, NAMED_KINDS, field, read_expected
 from slurmlab.sites.state import SiteState
 from slurmlab.slurm.ranges import fold
@@ -46,7 +47,7 @@ def write(visit: SiteState, path: Path) -> str:
         "partitions": lambda: {n: _pick(it, PARTITION_KEYS) for n, it in facts.partitions.items()},
         "nodes": lambda: _nodes(facts),
         "qos": lambda: _qos(facts),
-        "reservations": lambda: _reservations(facts),
+        "reservations": lambda: _reservations(facts, visit.site),
         "unavailable_nodes": lambda: _unavailable(facts),
     }
     for kind, read in readers.items():
@@ -88,6 +89,8 @@ def _pick(fields: Fields, keys: Iterable[str]) -> Fields:
     for key in keys:
         with contextlib.suppress(LabError):
             value = field(fields, key, "")
+            if key.lower().startswith("allow") and value.startswith("all but "):
+                continue
             (promise,) = read_expected({"slurm_conf": {key: value}}).promises
             if promise.holds_for(value):
                 picked[key] = value
@@ -106,8 +109,9 @@ def _qos(facts: Facts) -> dict[str, Fields]:
     return {name: _pick(fields, QOS_KEYS) for name, fields in known.items()}
 
 
-def _reservations(facts: Facts) -> dict[str, Fields]:
+def _reservations(facts: Facts, site: Site) -> dict[str, Fields]:
     names = set(service.held_for_maintenance(facts).values()) - {""}
+    names |= set(service.reservations_of_everything(facts, site))
     return {it: _pick(facts.reservations[it].fields, ["Nodes"]) for it in sorted(names)}
 
 

@@ -7,9 +7,8 @@ from slurmlab.core.errors import CheckFailed, LabError
 from slurmlab.jobs.facts import Facts
 from slurmlab.jobs.job import Job
 from slurmlab.sites.client import SiteSlurm, TooManyJobs
-from slurmlab.sites.inventory import Site
 from slurmlab.sites.jobs import Target
-from slurmlab.sites.service import held_for_maintenance
+from slurmlab.sites.service import held_for_maintenance, of_whole_nodes
 from slurmlab.sites.watch import StillQueued
 
 # If jobs drain their nodes, the sweep must not go on to drain them all.
@@ -29,15 +28,13 @@ class Sweep:
     not_reached: dict[str, str] = field(default_factory=dict)
 
 
-def nodes_to_sweep(facts: Facts, site: Site, target: Target) -> tuple[list[str], dict[str, str]]:
+def nodes_to_sweep(facts: Facts, target: Target) -> tuple[list[str], dict[str, str]]:
     """Return those that get a job, and why each other one is left out."""
     own = facts.reservations.get(target.reservation)
-    elsewhere = dict.fromkeys(held_for_maintenance(facts), "held for maintenance") | {
-        node: f"reserved as {name}"
-        for name in site.agreed
-        if name in facts.reservations
-        for node in facts.reservations[name].nodes
+    elsewhere = {
+        node: f"reserved as {it.name}" for it in of_whole_nodes(facts) for node in it.nodes
     }
+    elsewhere |= dict.fromkeys(held_for_maintenance(facts), "held for maintenance")
     inside = set(own.nodes) if own else set()
     chosen, left_out = [], {}
     for name in facts.nodes_of(target.partition):

@@ -38,19 +38,19 @@ def make_twin(variables: Variables, image: str, is_checked: bool) -> tuple[Recor
 
     Only where the twin `is_checked` will a verdict tell of a Lua script that does not load.
     """
-    folder, draft = variables.twin_folder, make_config(variables)
-    made_from = store.digest(image, repr(draft))
+    folder, config = variables.twin_folder, make_config(variables)
+    made_from = store.digest(image, repr(config))
     if (earlier := unedited_record(folder)) and earlier.made_from == made_from:
         _require_lua(earlier, variables.site_conf.parent, is_checked)
         return earlier, False
-    record = draft.record
+    record = config.record
     record.slurm, record.made_from = slurm_version(image), made_from
     release = Release.parse(record.slurm)
     with Sandbox(variables.name, image, release) as sandbox:
-        draft = rehearse(without_unsafe_stubs(draft, release), sandbox)
-        record.findings += try_replaced(draft, sandbox, release)
+        config = rehearse(without_unsafe_stubs(config, release), sandbox)
+        record.findings += try_replaced(config, sandbox, release)
     _require_lua(record, variables.site_conf.parent, is_checked)
-    _write(folder, draft)
+    _write(folder, config)
     return record, True
 
 
@@ -101,7 +101,7 @@ def _digest(folder: Path, record_json: str) -> str:
     )
 
 
-def _write(folder: Path, draft: TwinConfig) -> None:
+def _write(folder: Path, config: TwinConfig) -> None:
     folder.parent.mkdir(mode=0o700, exist_ok=True)
     # In the parent, so that a twin which is moved out is no longer ignored.
     ignore = folder.parent / ".gitignore"
@@ -111,16 +111,16 @@ def _write(folder: Path, draft: TwinConfig) -> None:
     scratch = folder.with_name(f".{folder.name}.new")
     shutil.rmtree(scratch, ignore_errors=True)
     scratch.mkdir(mode=0o700)
-    description = draft.description()
+    description = config.description()
     # By way of JSON, so that equal entries are spelt out and not aliased.
     text = yaml.safe_dump(
         json.loads(json.dumps(description)), sort_keys=False, default_flow_style=False, width=1000
     )
-    for name, content in (draft.files | {DESCRIPTION_FILE: f"---\n{text}".encode()}).items():
-        if name not in LUA_KEYS or _names_lua(value_in(draft.settings, LUA_KEYS[name])):
+    for name, content in (config.files | {DESCRIPTION_FILE: f"---\n{text}".encode()}).items():
+        if name not in LUA_KEYS or _names_lua(value_in(config.settings, LUA_KEYS[name])):
             (scratch / name).parent.mkdir(exist_ok=True)
             (scratch / name).write_bytes(content)
-    draft.record.written = _digest(scratch, draft.record.to_json())
-    (scratch / RECORD_FILE).write_text(draft.record.to_json(), encoding="utf-8")
+    config.record.written = _digest(scratch, config.record.to_json())
+    (scratch / RECORD_FILE).write_text(config.record.to_json(), encoding="utf-8")
     shutil.rmtree(folder, ignore_errors=True)
     scratch.rename(folder)
