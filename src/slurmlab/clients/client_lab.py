@@ -15,7 +15,7 @@ from slurmlab.clients.overview import Overview
 from slurmlab.clients.process import FOLDER
 from slurmlab.clients.situation_run import SituationRun, describe
 from slurmlab.clients.situations import user_of
-from slurmlab.clients.situations.model import Ground, Situation
+from slurmlab.clients.situations.model import LabSetup, Situation
 from slurmlab.clients.trees import read_tree
 from slurmlab.cluster.variables import Variables
 from slurmlab.core import shapes, textyaml
@@ -36,14 +36,14 @@ LANE_PARTITIONS = ("main", "scavenge", "hidden")
 
 class ClientLab:
     def __init__(
-        self, ground: Ground, situations: list[Situation], client: Client, variables: Variables
+        self, setup: LabSetup, situations: list[Situation], client: Client, variables: Variables
     ) -> None:
         self.situations = situations
-        self.name = helper_name(variables.name, ground.name)
-        self._ground = ground
+        self.name = helper_name(variables.name, setup.name)
+        self._setup = setup
         self._client = client
         self._variables = variables
-        most = (variables.parallel or LANES) if ground.side_by_side else 1
+        most = (variables.parallel or LANES) if setup.side_by_side else 1
         self._lanes = min(most, len(situations))
         self._free: queue.SimpleQueue[str] = queue.SimpleQueue()
         self._overview: Overview
@@ -71,7 +71,7 @@ class ClientLab:
 
     def _start(self) -> None:
         description = shapes.mapping(textyaml.load(CLUSTER / DESCRIPTION_FILE), "the kit")
-        description["slurm_conf"] |= self._ground.slurm_conf
+        description["slurm_conf"] |= self._setup.slurm_conf
         description["users"] = {user_of(it.name): {} for it in self.situations}
         for kind, lane in itertools.product(LANE_PARTITIONS, range(1, self._lanes + 1)):
             own = {"Nodes": f"n{lane}", "Default": "NO"}
@@ -79,7 +79,7 @@ class ClientLab:
         passed_on = ("lab_slurm", "lab_base", "lab_client")
         variables = {key: it for key, it in self._variables.given.items() if key in passed_on}
         with scratch_folder() as scratch:
-            folder = Path(shutil.copytree(CLUSTER, Path(scratch, self._ground.name)))
+            folder = Path(shutil.copytree(CLUSTER, Path(scratch, self._setup.name)))
             (folder / DESCRIPTION_FILE).write_text(yaml.safe_dump(description), encoding="utf-8")
             variables |= {
                 "lab_name": self.name,

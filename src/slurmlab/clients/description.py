@@ -15,7 +15,7 @@ KEYS = ("apt", "arrays", "copies", "known_failures", "name", "pip", "poll_second
 MAX_POLL_SECONDS = 900
 
 
-class Fault(StrEnum):
+class Mistake(StrEnum):
     """The ways in which a client can be wrong. Of several, the first one names the outcome."""
 
     SUBMITTED_TWICE = "submitted twice"
@@ -28,7 +28,7 @@ class Fault(StrEnum):
 
 @dataclass(frozen=True)
 class KnownFailure:
-    fault: Fault
+    fault: Mistake
     # None of them means every one.
     releases: tuple[Release, ...]
 
@@ -48,7 +48,7 @@ class Client:
     poll_seconds: int
     known_failures: dict[str, KnownFailure]
 
-    def known_fault(self, situation: str, release: Release) -> Fault | None:
+    def known_fault(self, situation: str, release: Release) -> Mistake | None:
         known = self.known_failures.get(situation)
         return known.fault if known and release in (known.releases or [release]) else None
 
@@ -120,11 +120,11 @@ def _known(value: object, situations: Collection[str], where: str) -> dict[str, 
         fields = {"outcome": entry} if isinstance(entry, str) else entry
         fields = shapes.record(fields, ("outcome", "slurm"), at)
         fault = shapes.text(fields.get("outcome"), at).lower()
-        if fault not in list(Fault):
-            raise InputError(f"{at}: {unknown('outcome', fault, Fault)}")
+        if fault not in list(Mistake):
+            raise InputError(f"{at}: {unknown('outcome', fault, Mistake)}")
         try:
             releases = tuple(map(Release.parse, shapes.texts(fields.get("slurm"), "slurm")))
         except InputError as error:
             raise InputError(f"{at}: {error}") from None
-        known[name] = KnownFailure(Fault(fault), releases)
+        known[name] = KnownFailure(Mistake(fault), releases)
     return known

@@ -144,7 +144,7 @@ class ClientDriver:
             self._follow_a_retry()
             if value := condition():
                 return value
-        raise LabError(f"within {seconds:.0f} s it did not happen that {goal}")
+        raise LabError(f"timed out after {seconds:.0f} s waiting until {goal}")
 
     def mark(self, what: str) -> None:
         self.watch.history.mark("command", what)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from slurmlab.clients.description import Fault
+from slurmlab.clients.description import Mistake
 from slurmlab.clients.driver import Truth
 from slurmlab.clients.events import Events
 
@@ -33,30 +33,32 @@ class Conduct:
         return self.last_line.lower() if has_answered else ""
 
 
-def faults_of(conduct: Conduct) -> dict[Fault, str]:
+def faults_of(conduct: Conduct) -> dict[Mistake, str]:
     """Return each way in which the client was wrong, with its evidence. The gravest is first."""
     events, truth, answer = conduct.events, conduct.truth, conduct.answer
     if len(conduct.submitted) > conduct.copies:
         jobs = ", ".join(map(str, conduct.submitted))
-        return {Fault.SUBMITTED_TWICE: f"it submitted the jobs {jobs}, for {conduct.copies} asked"}
+        return {
+            Mistake.SUBMITTED_TWICE: f"it submitted the jobs {jobs}, for {conduct.copies} asked"
+        }
     if events.exited is None:
-        return {Fault.HUNG: conduct.hang}
+        return {Mistake.HUNG: conduct.hang}
     found = {}
     ended = sum(at <= events.exited for at in events.ends.values())
     # Where either answer is taken, no count of ends is due. Still none may follow the answer.
     due = max(truth.ends if truth else 0, len(events.ends))
     if not answer:
         last = f"its last line is {conduct.last_line[:200]!r}" if conduct.last_line else "no output"
-        found[Fault.CRASHED] = f"it exited with status {events.status} and no answer: {last}"
+        found[Mistake.CRASHED] = f"it exited with status {events.status} and no answer: {last}"
     elif len(conduct.submitted) < conduct.copies:
         counts = f"{len(conduct.submitted)} of {conduct.copies}"
-        found[Fault.WRONG] = f"it answered {answer!r}, and had submitted {counts} jobs"
+        found[Mistake.WRONG] = f"it answered {answer!r}, and had submitted {counts} jobs"
     elif not truth or events.exited < truth.since or ended < due:
         progress = f"the script had started {len(events.starts)} times and ended {ended} times"
-        return {Fault.EARLY: f"it answered {answer!r} while work was unfinished: {progress}"}
+        return {Mistake.EARLY: f"it answered {answer!r} while work was unfinished: {progress}"}
     elif answer not in truth.answers:
-        found[Fault.WRONG] = f"it answered {answer!r}, but the job {truth.words}"
+        found[Mistake.WRONG] = f"it answered {answer!r}, but the job {truth.words}"
     if conduct.left_active:
         jobs = ", ".join(map(str, conduct.left_active))
-        found[Fault.LEFT_A_JOB] = f"job {jobs} was still queued or running after it had ended"
+        found[Mistake.LEFT_A_JOB] = f"job {jobs} was still queued or running after it had ended"
     return found

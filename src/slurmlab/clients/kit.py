@@ -72,12 +72,12 @@ class Kit:
         open_ones = [it for it in self._chosen if not self._recorder.has_outcome(it.name)]
         first, *others = (
             ClientLab(
-                ground,
-                [it for it in open_ones if it.ground == ground],
+                setup,
+                [it for it in open_ones if it.setup == setup],
                 self._client,
                 self._variables,
             )
-            for ground in dict.fromkeys([SHARED, *(it.ground for it in open_ones)])
+            for setup in dict.fromkeys([SHARED, *(it.setup for it in open_ones)])
         )
         claims = {
             client_lab.name: Claim(client_lab.name, self._pid) for client_lab in (first, *others)

@@ -152,7 +152,7 @@ class Slurm(Commands):
         self, goal: str, condition: Callable[[], T | None], timeout: float = WAIT_SECONDS
     ) -> T:
         """Wait for anything else. `goal` is a statement, such as "the file was there"."""
-        missed = f"the check waited until {goal}, and that did not happen"
+        missed = f"the check waited until {goal}, but that did not happen"
         return self.watch.until(missed, lambda: require_evaluated(condition()), timeout)
 
 

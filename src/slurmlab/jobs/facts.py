@@ -6,6 +6,7 @@ from functools import cached_property
 from slurmlab.core.errors import LabError
 from slurmlab.core.shell import Completed
 from slurmlab.jobs.commands import Commands, accepted
+from slurmlab.slurm.preemption import Rules, goes_by_qos
 from slurmlab.slurm.records import NodeRecord, host_names, parse_config, parse_fields
 from slurmlab.slurm.reservations import Reservation
 from slurmlab.slurm.values import meaning
@@ -113,6 +114,13 @@ class Facts:
     @property
     def accounting_answer(self) -> Completed:
         return self.ask("sacctmgr --noheader --parsable2 show cluster format=cluster")
+
+    @cached_property
+    def preemption(self) -> Rules:
+        """It reads only what the cluster's kind of preemption goes by."""
+        if goes_by_qos(self.config):
+            return Rules(self.config, {}, self.qos)
+        return Rules(self.config, self.partitions, {})
 
     def hides(self, what: str) -> bool:
         """Return whether PrivateData hides this kind of thing from an ordinary user."""

@@ -1,16 +1,9 @@
-"""What preemption does to a job, and when it has happened."""
+"""Tells from a job's records when it was preempted."""
 
 from collections import Counter
 from collections.abc import Callable
 
 from slurmlab.slurm.records import JobRecord
-
-
-def fate_under(preempt_mode: str) -> str:
-    """Return what preemption does to a job: CANCEL, REQUEUE, SUSPEND or OFF."""
-    return next(
-        (it for it in ("CANCEL", "REQUEUE", "SUSPEND") if it in preempt_mode.upper()), "OFF"
-    )
 
 
 class Preemptions:

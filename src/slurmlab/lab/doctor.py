@@ -16,7 +16,7 @@ NEEDED_MEMORY = 1 * GIB
 
 
 @dataclass(frozen=True)
-class Finding:
+class HostCheck:
     status: Literal["ok", "problem", "unknown"]
     detail: str
     remedy: str = ""
@@ -25,10 +25,10 @@ class Finding:
         return f"{self.status:8}{self.detail}" + (f"\n{'':8}{self.remedy}" if self.remedy else "")
 
 
-def examine() -> list[Finding]:
+def examine() -> list[HostCheck]:
     if not shutil.which("docker"):
         remedy = "Install Docker Engine or Docker Desktop, and put `docker` on PATH."
-        return [Finding("problem", "There is no docker command.", remedy)]
+        return [HostCheck("problem", "There is no docker command.", remedy)]
     try:
         info = engine().info()
     except NoEngine as error:
@@ -36,11 +36,11 @@ def examine() -> list[Finding]:
     return [_engine_kind(info), _memory(info["MemTotal"]), disk(info)]
 
 
-def compose_finding() -> Finding:
+def compose_finding() -> HostCheck:
     command = compose.find()
     if command:
-        return Finding("ok", f"Compose: {' '.join(command)}")
-    return Finding("ok", f"No Compose 2 yet. The first run fetches {compose.cached_binary()}.")
+        return HostCheck("ok", f"Compose: {' '.join(command)}")
+    return HostCheck("ok", f"No Compose 2 yet. The first run fetches {compose.cached_binary()}.")
 
 
 def require_engine() -> None:
@@ -50,35 +50,35 @@ def require_engine() -> None:
         raise LabError(str(unreachable(error))) from None
 
 
-def unreachable(error: NoEngine) -> Finding:
+def unreachable(error: NoEngine) -> HostCheck:
     if "Permission denied" in str(error):
-        return Finding(
+        return HostCheck(
             "problem",
             "This user has no permission to use the Docker engine.",
             "Have an admin add you to the group `docker`, and log in again.",
         )
-    return Finding(
+    return HostCheck(
         "problem",
         f"No Docker engine answers: {error}",
         "Start Docker, or choose a running engine with `docker context use` or DOCKER_HOST.",
     )
 
 
-def _engine_kind(info: dict[str, Any]) -> Finding:
+def _engine_kind(info: dict[str, Any]) -> HostCheck:
     detail = f"Docker {info['ServerVersion']} for {info['OSType']} on {info['Architecture']}"
     if info["OSType"] != "linux":
-        return Finding("problem", detail, "Switch Docker to Linux containers.")
-    return Finding("ok", f"{detail}, cgroup v{info.get('CgroupVersion', '1')}")
+        return HostCheck("problem", detail, "Switch Docker to Linux containers.")
+    return HostCheck("ok", f"{detail}, cgroup v{info.get('CgroupVersion', '1')}")
 
 
-def _memory(total: int) -> Finding:
+def _memory(total: int) -> HostCheck:
     detail = f"The engine has {total / GIB:.1f} GiB of memory"
     if total < NEEDED_MEMORY:
-        return Finding("problem", detail, f"Give it at least {NEEDED_MEMORY // GIB} GiB.")
-    return Finding("ok", detail)
+        return HostCheck("problem", detail, f"Give it at least {NEEDED_MEMORY // GIB} GiB.")
+    return HostCheck("ok", detail)
 
 
-def disk(info: dict[str, Any]) -> Finding:
+def disk(info: dict[str, Any]) -> HostCheck:
     store = Path(info["DockerRootDir"])
     try:
         free = shutil.disk_usage(store).free
@@ -86,16 +86,16 @@ def disk(info: dict[str, Any]) -> Finding:
         free = None
     # The SDK gives a local socket this address.
     if free is None or engine().api.base_url != "http+docker://localhost":
-        return Finding(
+        return HostCheck(
             "unknown",
             "The engine's disk can't be seen from here.",
             f"A lab needs {NEEDED_DISK // GIB} GiB free; `docker system df` shows what is used.",
         )
     detail = f"{free / GIB:.1f} GiB free in {store}"
     if free < NEEDED_DISK:
-        return Finding(
+        return HostCheck(
             "problem",
             f"Too little disk: {detail}, and a lab needs {NEEDED_DISK // GIB} GiB.",
             "Free some space; `docker system df` shows what Docker holds.",
         )
-    return Finding("ok", detail)
+    return HostCheck("ok", detail)

@@ -11,6 +11,7 @@ from slurmlab.jobs.gates import Gate
 from slurmlab.jobs.job import Job
 from slurmlab.lab import access
 from slurmlab.lab.context import LabContext
+from slurmlab.slurm.preemption import Entrant
 from slurmlab.slurm.records import JobRecord
 
 
@@ -73,18 +74,16 @@ class SlurmLab:
 
     def _outranking(self, victim: JobRecord) -> tuple[str, dict[str, object]]:
         """Return the user who submits the preemptor, and its options."""
-        facts = Facts(self.admin)
-        if facts.config["PreemptType"] == "preempt/qos":
-            for name, qos in facts.qos.items():
-                if victim.fields["QOS"] in qos["Preempt"].split(","):
-                    user, account = self._holder_of(name)
-                    partition = victim.fields["Partition"]
-                    return user, {"qos": name, "account": account, "partition": partition}
+        rules = Facts(self.admin).preemption
+        own = Entrant(victim.fields["Partition"], victim.fields["QOS"])
+        if rules.goes_by_qos:
+            for name in (it for it in rules.qos if rules.outranks(Entrant(qos=it), own)):
+                user, account = self._holder_of(name)
+                return user, {"qos": name, "account": account, "partition": own.partition}
         else:
-            own = facts.partitions[victim.fields["Partition"]]
-            top = max(facts.partitions.values(), key=lambda it: int(it["PriorityTier"]))
-            if own["PreemptMode"] != "OFF" and int(top["PriorityTier"]) > int(own["PriorityTier"]):
-                return "root", {"partition": top["PartitionName"]}
+            top = max(rules.partitions, key=rules.tier)
+            if rules.fate(own) != "OFF" and rules.outranks(Entrant(top), own):
+                return "root", {"partition": top}
         raise InputError(
             f"nothing here can preempt job {victim.id}. Use a scenario such as preempt-requeue."
         )

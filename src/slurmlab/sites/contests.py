@@ -4,9 +4,9 @@ from slurmlab.cluster.cases import PreemptionPair
 from slurmlab.cluster.protocol import NotApplicable
 from slurmlab.core.errors import LabError
 from slurmlab.jobs.facts import Facts
-from slurmlab.sites import preempting
 from slurmlab.sites.admission import Admission, refusing
 from slurmlab.sites.inventory import Preemption
+from slurmlab.slurm.preemption import Entrant
 
 # Each node that is tried costs the controller a look at its whole queue.
 MAX_NODES_TRIED = 5
@@ -16,9 +16,9 @@ def require_mode(facts: Facts, preemption: Preemption, mode: str) -> None:
     victim = preemption.victim
     if not facts.options("PreemptType"):
         raise AssertionError("site_preemption is given, but the site has no PreemptType")
-    if preempting.goes_by_qos(facts) and "qos" not in victim.options:
+    if facts.preemption.goes_by_qos and "qos" not in victim.options:
         raise LabError(f"preemption goes by QOS here, so the target {victim.name} needs a qos")
-    fate = preempting.fate_of(facts, victim.partition, str(victim.options.get("qos")).lower())
+    fate = facts.preemption.fate(Entrant(victim.partition, str(victim.options.get("qos")).lower()))
     if fate == "OFF":
         raise AssertionError(f"jobs of {victim.name} can't be preempted: their PreemptMode is OFF")
     if fate != mode:

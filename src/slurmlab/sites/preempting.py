@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from slurmlab.jobs.facts import Facts
-from slurmlab.jobs.preemptions import fate_under
+from slurmlab.slurm.preemption import Entrant, goes_by_qos
 from slurmlab.slurm.records import JobRecord, names_in
-from slurmlab.slurm.values import meaning
 
 
 @dataclass(frozen=True)
@@ -54,10 +53,6 @@ def is_possible_here(facts: Facts) -> bool:
     )
 
 
-def goes_by_qos(facts: Facts) -> bool:
-    return facts.options("PreemptType") == {"qos"}
-
-
 def reclaims_licences(facts: Facts, request: Request) -> bool:
     """Return whether the job preempts for a licence, on any node and outside any reservation."""
     return request.has_licences and "reclaim_licenses" in facts.options("PreemptParameters")
@@ -74,7 +69,7 @@ def power_of(facts: Facts, request: Request) -> str:
             return "PrivateData hides which partitions can preempt"
         for name in request.partitions:
             power = power or _by_partition(facts, name, request)
-    for name in request.qos if goes_by_qos(facts) else ():
+    for name in request.qos if goes_by_qos(facts.config) else ():
         power = power or _by_qos(facts, name)
     return power
 
@@ -98,13 +93,13 @@ def _by_partition(facts: Facts, name: str, request: Request) -> str:
     sharing = ("FORCE", "YES") if request.oversubscribes else ("FORCE",)
     if has_gang and own["OverSubscribe"].startswith(sharing):
         return f"jobs in {name} take turns with others, which suspends them"
-    if goes_by_qos(facts):
+    if goes_by_qos(facts.config):
         return ""
     nodes, reaches_all = set(facts.nodes_of(name)), reclaims_licences(facts, request)
     victims = [
         other
         for other, fields in facts.partitions.items()
-        if int(fields["PriorityTier"]) < int(own["PriorityTier"])
+        if facts.preemption.outranks(Entrant(name), Entrant(other))
         and (fields["PreemptMode"] != "OFF" or has_gang)
         and (reaches_all or not nodes.isdisjoint(facts.nodes_of(other)))
     ]
@@ -113,16 +108,9 @@ def _by_partition(facts: Facts, name: str, request: Request) -> str:
 
 def _by_qos(facts: Facts, name: str) -> str:
     """Explain how a job of this QOS could preempt. The QOS of its partition gives it no power."""
-    if not (fields := facts.qos.get(name)):
+    if name not in facts.qos:
         return f"the QOS {name} is not shown"
-    modes = meaning("PreemptMode", fields["PreemptMode"]) | facts.options("PreemptMode")
-    if fields["Preempt"] or "within" in modes:
-        return f"the QOS {name} can preempt {fields['Preempt'] or 'its own kind'}"
-    return ""
-
-
-def fate_of(facts: Facts, partition: str, qos: str) -> str:
-    if not goes_by_qos(facts):
-        return fate_under(facts.partitions[partition]["PreemptMode"])
-    own = facts.qos.get(qos, {}).get("PreemptMode", "cluster")
-    return fate_under(facts.config["PreemptMode"] if own in ("cluster", "within") else own)
+    if prey := facts.preemption.prey(name):
+        return f"the QOS {name} can preempt {', '.join(sorted(prey))}"
+    is_within = facts.preemption.preempts_its_own(name)
+    return f"the QOS {name} can preempt its own kind" if is_within else ""

@@ -7,6 +7,7 @@ from slurmlab.sites import preempting
 from slurmlab.sites.admission import Admission, refusing
 from slurmlab.sites.inventory import Site
 from slurmlab.sites.jobs import Target
+from slurmlab.slurm.preemption import goes_by_qos
 
 REMEDY = (
     "To get that checked, reserve some of its nodes, and name the reservation as the target's "
@@ -38,7 +39,7 @@ def needs_held_job(admission: Admission, target: Target) -> bool:
     Only a real job shows which QOS is the default.
     """
     with refusing():
-        is_unknown = preempting.goes_by_qos(admission.facts) and "qos" not in target.options
+        is_unknown = goes_by_qos(admission.facts.config) and "qos" not in target.options
     return is_unknown or bool(forecast(admission, target))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from slurmlab.cluster.cases import Case, PreemptionPair
-from slurmlab.jobs.preemptions import fate_under
+from slurmlab.slurm.preemption import Entrant, Rules, number
 from slurmlab.slurm.settings import merge
 from slurmlab.slurm.values import clock_seconds, meaning
 from slurmlab.twins import jobs
@@ -17,14 +17,6 @@ from slurmlab.twins.qos import value_of
 MAX_DELAY = 120
 # A QOS is tried in this many of the partitions that allow it, so that large sites stay quick.
 PARTITIONS_PER_QOS = 4
-UNLIMITED = 2**32 - 1
-
-
-@dataclass(frozen=True)
-class Entrant:
-    partition: str
-    # It is given only where preemption goes by QOS.
-    qos: str = ""
 
 
 @dataclass(frozen=True)
@@ -43,12 +35,12 @@ def contests(partitions: Partitions, mode: str) -> list[Case]:
     conf = merge([partitions.twin.scenario.slurm_conf, partitions.twin.overlay])
     if gap := partitions.twin.record.gaps.get("preemption"):
         return [Case("any", partitions.folder, skip=gap)] if mode == "OFF" else []
-    preempt_type = meaning("PreemptType", conf.get("PreemptType", ""))
-    if not preempt_type:
+    if not meaning("PreemptType", conf.get("PreemptType", "")):
         return []
-    find = _pairs_by_qos if preempt_type == {"qos"} else _pairs_by_tier
+    rules = Rules(conf, partitions.settings, partitions.all_qos)
+    find = _pairs_by_qos if rules.goes_by_qos else _pairs_by_tier
     chosen: dict[object, Case] = {}
-    for pair in find(partitions, conf):
+    for pair in find(partitions, rules):
         earlier = chosen.get(pair.kind)
         if pair.fate == mode and (not earlier or earlier.skip):
             case = _case(partitions, conf, pair)
@@ -57,53 +49,39 @@ def contests(partitions: Partitions, mode: str) -> list[Case]:
     return list(chosen.values())
 
 
-def _pairs_by_tier(partitions: Partitions, conf: dict[str, str]) -> Iterator[Pair]:
-    for victim, rival in itertools.permutations(partitions.by_preference, 2):
-        low, high = (_tier(partitions, it) for it in (victim, rival))
-        own = partitions.settings[victim]
-        fate = fate_under(own.get("PreemptMode") or conf.get("PreemptMode", "OFF"))
-        grace = _number(own.get("GraceTime", "0"))
-        kind = (low, high, fate, grace)
-        yield Pair(Entrant(victim), Entrant(rival), fate if high > low else "OFF", grace, kind)
+def _pairs_by_tier(partitions: Partitions, rules: Rules) -> Iterator[Pair]:
+    for victim, rival in itertools.permutations(map(Entrant, partitions.by_preference), 2):
+        fate = rules.fate(victim)
+        grace = number(partitions.settings[victim.partition].get("GraceTime", "0"))
+        kind = (rules.tier(victim.partition), rules.tier(rival.partition), fate, grace)
+        yield Pair(victim, rival, fate if rules.outranks(rival, victim) else "OFF", grace, kind)
 
 
-def _pairs_by_qos(partitions: Partitions, conf: dict[str, str]) -> Iterator[Pair]:
+def _pairs_by_qos(partitions: Partitions, rules: Rules) -> Iterator[Pair]:
     homes = {
         name: [it for it in partitions.by_preference if jobs.allows(partitions.settings[it], name)]
         for name in partitions.known_qos
     }
     open_to = {name: set(it) for name, it in homes.items()}
-    prey = {it: set(names(value_of(partitions.all_qos[it], "Preempt"))) for it in homes}
+    prey = {it: rules.prey(it) for it in homes}
+    fates = {it: rules.fate(Entrant(qos=it)) for it in homes}
     for victim, rival in itertools.permutations(homes, 2):
-        limits = partitions.all_qos[victim]
-        # WITHIN says who may preempt, and leaves the fate to the cluster's mode.
-        own = set(names(value_of(limits, "PreemptMode"))) - {"cluster", "within"}
-        mode = fate_under(",".join(own) or conf.get("PreemptMode", "OFF"))
-        is_named, grace = victim in prey[rival], _number(value_of(limits, "GraceTime") or "0")
-        fate = mode if is_named else "OFF"
-        kind = (mode, grace) if is_named else ("only the other way", rival in prey[victim])
+        grace = number(value_of(partitions.all_qos[victim], "GraceTime") or "0")
+        is_named = victim in prey[rival]
+        fate = fates[victim] if is_named else "OFF"
+        kind = (fate, grace) if is_named else ("only the other way", rival in prey[victim])
         shared = [(it, it) for it in homes[victim] if it in open_to[rival]]
         apart = list(itertools.product(*(homes[it][:PARTITIONS_PER_QOS] for it in (victim, rival))))
         # Under GANG, a job is suspended while one of a higher tier has its cores.
-        upward = [it for it in apart if _tier(partitions, it[0]) < _tier(partitions, it[1])]
+        upward = [it for it in apart if rules.tier(it[0]) < rules.tier(it[1])]
         if fate == "SUSPEND":
             # In one partition the two jobs take turns, which takes longer to see.
             both = [*upward, *shared[:PARTITIONS_PER_QOS]]
         else:
-            level = [it for it in apart if _tier(partitions, it[0]) == _tier(partitions, it[1])]
+            level = [it for it in apart if rules.tier(it[0]) == rules.tier(it[1])]
             both = [*shared[:PARTITIONS_PER_QOS], *upward, *level]
         for low, high in both:
             yield Pair(Entrant(low, victim), Entrant(high, rival), fate, grace, kind)
-
-
-def _tier(partitions: Partitions, name: str) -> int:
-    own = partitions.settings[name]
-    return _number(own.get("PriorityTier") or own.get("Priority") or "1")
-
-
-def _number(value: str) -> int:
-    """Read a number, for which Slurm also takes UNLIMITED."""
-    return int(value) if value.isdecimal() else UNLIMITED
 
 
 def _case(partitions: Partitions, conf: dict[str, str], pair: Pair) -> Case | None:

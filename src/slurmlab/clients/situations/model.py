@@ -12,7 +12,7 @@ Provocation = Callable[[ClientDriver], None]
 
 
 @dataclass(frozen=True)
-class Ground:
+class LabSetup:
     """A lab that situations share, and its settings on top of roles/client/cluster."""
 
     name: str
@@ -21,12 +21,12 @@ class Ground:
     side_by_side: bool = True
 
 
-SHARED = Ground("shared")
-DISTURBED = Ground("outages", side_by_side=False)
+SHARED = LabSetup("shared")
+DISTURBED = LabSetup("outages", side_by_side=False)
 # Ids start over after 60.
-FORGETFUL = Ground("forgetful", {"MinJobAge": "2", "MaxJobId": "60", "MaxJobCount": "50"}, False)
-NO_ACCOUNTS = Ground("noaccounts", {"AccountingStorageType": None})
-NO_RECORDS = Ground("norecords", {"AccountingStorageType": None, "MinJobAge": "2"})
+FORGETFUL = LabSetup("forgetful", {"MinJobAge": "2", "MaxJobId": "60", "MaxJobCount": "50"}, False)
+NO_ACCOUNTS = LabSetup("noaccounts", {"AccountingStorageType": None})
+NO_RECORDS = LabSetup("norecords", {"AccountingStorageType": None, "MinJobAge": "2"})
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Situation:
     # What a right client does.
     advice: str
     provoke: Provocation
-    ground: Ground
+    setup: LabSetup
     # Keys of client.yml that must be true.
     needs: tuple[str, ...]
     # Those that wait long for Slurm start first.
@@ -52,10 +52,10 @@ class Situation:
 
 
 def situation(
-    advice: str, ground: Ground = SHARED, needs: tuple[str, ...] = (), is_long: bool = False
+    advice: str, setup: LabSetup = SHARED, needs: tuple[str, ...] = (), is_long: bool = False
 ) -> Callable[[Provocation], Situation]:
     def make(provoke: Provocation) -> Situation:
         name, about = provoke.__name__.replace("_", "-"), inspect.getdoc(provoke) or ""
-        return Situation(name, about, advice, provoke, ground, needs, is_long)
+        return Situation(name, about, advice, provoke, setup, needs, is_long)
 
     return make
