@@ -112,7 +112,9 @@ def case(example, pip, marks=(), **outcomes):
     ("example", "pip", "outcomes"),
     [
         case("reframe", "reframe-hpc==4.10.3", array_folded="crashed"),
-        case("reframe", "reframe-hpc==4.10.4", array_folded="passed", array_throttled="early"),
+        case(
+            "reframe", "reframe-hpc==4.10.4", SLOW, array_folded="passed", array_throttled="early"
+        ),
         case(
             "reframe", "reframe-hpc==4.9.0", SLOW, preempt_requeue="early", preempt_cancel="passed"
         ),
@@ -148,9 +150,8 @@ def test_real_case(lab, example, pip, outcomes):
     assert lab.leftovers() == []
 
 
-@pytest.mark.parametrize(
-    "version", ["22.05", pytest.param("24.11", marks=SLOW), pytest.param("26.05", marks=SLOW)]
-)
+@SLOW
+@pytest.mark.parametrize("version", ["22.05", "24.11", "26.05"])
 def test_the_poller_is_right_in_every_situation(lab, version):
     output = lab.play("client", client=EXAMPLES / "slurmlab-poller", slurm=version).text
 

@@ -208,6 +208,7 @@ def test_an_interrupted_run_leaves_no_job_and_spares_a_reused_id(site, lab):
     assert site.run_folders() == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("version", VERSIONS)
 def test_ways_in(lab, version):
     """csh and modules, an open master, a jump host, the node itself, and logins that fail."""

@@ -84,6 +84,7 @@ def test_labs_side_by_side_give_one_result_with_all_the_evidence(lab):
     assert lab.leftovers() == []
 
 
+@pytest.mark.slow
 def test_diff_finds_a_changed_setting_and_nothing_else(new_lab):
     first, again, changed = new_lab(), new_lab(), new_lab()
     first.play("lab", scenarios="requeue-prolog")

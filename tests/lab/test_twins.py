@@ -88,6 +88,7 @@ def require_privacy(*places):
         assert not [word for word in PRIVATE if word in text]
 
 
+@pytest.mark.slow
 def test_a_large_site_comes_up_as_written(lab, twin):
     output = lab.play("up", **RIDGE).stdout
 
