@@ -110,7 +110,10 @@ class StandIn:
         return {tuple(row[1:]) for row in rows if row[0] != "None assigned"}
 
     def root(self, script, host="ctl"):
-        return self.lab.shell(script, host=host, user="root").stdout
+        # These tests ask often, and `slurmlab shell` takes five times as long to start.
+        return run(
+            "docker", "exec", f"{self.lab.name}-{host}", "sh", "-c", script, check=True
+        ).stdout
 
     def jobs(self, name_starts):
         rows = self.root("squeue -ah --local -O name:40,jobid,state,restartcnt").splitlines()

@@ -59,7 +59,7 @@ class Crowd(threading.Thread):
 
     def run(self):
         try:
-            while not self.is_done.wait(self.random.uniform(0, 0.5)):
+            while not self.is_done.wait(self.random.uniform(0, 1)):
                 self.move()
                 self.moves += 1
         except Exception as error:

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from driver import CHECKS
-from standin import BATCH, CONTEST, HIGH, NEWEST_AND_OLD, StandIn, only
+from standin import BATCH, CONTEST, HIGH, NEWEST_AND_OLD, QUICK, StandIn, only
 
 URGENT = {"name": "urgent", "partition": "main", "qos": "urgent"}
 RESERVED = {"targets": [HIGH | {"reservation": "upkeep"}], "consent": ["upkeep"]}
@@ -66,6 +66,7 @@ def test_the_sites_own_rules_cannot_make_a_job_preempt(lab, version):
         "boost": "got the partition high, not main",
         "late-vip": "got the partition high, not main",
         "at-once": "take --begin off it",
+        "frozen": "does not let this user start a held job",
     }
     for comment, words in expected.items():
         greedy = BATCH | {"options": {"comment": comment, "exclusive": True}}
@@ -83,6 +84,7 @@ def test_a_reservation_that_leaks_is_not_used(lab, version):
     site = StandIn(lab, slurm=version)
     leaks = {
         "Nodes=n3 Users=alice Flags=FLEX": "without the flag FLEX",
+        "Nodes=n3 Users=alice Flags=ANY_NODES": "without the flag ANY_NODES",
         "Nodes=n3 Users=alice Flags=NO_HOLD_JOBS_AFTER": "may start once it is gone",
         "NodeCnt=1 Partition=high Users=alice Flags=REPLACE": "without the flag REPLACE",
         "Nodes=n3 Users=alice MaxStartDelay=10": "without MaxStartDelay",
@@ -108,7 +110,7 @@ def test_a_reservation_that_leaks_is_not_used(lab, version):
 
     site.reserve("upkeep", "Nodes=n3 Users=alice")
     later = "Reservation=later Start=now+2days Duration=60 Nodes=ALL Users=root Flags=MAINT"
-    site.root(f"scontrol create reservation {later}")
+    site.root(f"scontrol create reservation {later},IGNORE_JOBS")
     assert site.accept(*only("plain_job"), **RESERVED).returncode == 0
 
 
@@ -143,6 +145,51 @@ def test_a_job_that_borrows_a_reservation_is_safe(lab, version):
     for target in (low, low | {"reservation": "lent"}):
         site.accept(*only("plain_job or would_take"), targets=[target])
         assert "MaxStartDelay" in lab.checks("skipped")["test_plain_job_runs[low]"]
+
+
+@pytest.mark.slow
+@slow_on_both
+def test_gang_scheduling_and_hidden_reservations(lab, version):
+    settings = {"PreemptMode": "SUSPEND,GANG", "PrivateData": "reservations"}
+    site = StandIn(lab, is_empty=True, slurm=version, slurm_conf=settings)
+    site.root("scontrol update PartitionName=main OverSubscribe=FORCE:2")
+
+    site.accept(*only("plain_job"), targets=[BATCH, *RESERVED["targets"]], consent=["upkeep"])
+
+    assert "take turns with others" in lab.checks("skipped")["test_plain_job_runs[batch]"]
+    assert "hides other people's reservations" in reason(lab)
+    assert site.ran("partition") == set()
+
+
+@pytest.mark.slow
+@slow_on_both
+def test_a_waiting_job_a_silent_run_and_a_failing_sweep(lab, version):
+    site = StandIn(lab, is_empty=True, slurm=version, nodes=9)
+    site.root(
+        "runuser -u bob -- sbatch -D /tmp -p low --reservation upkeep -b now+1hour --wrap true"
+    )
+    # Two runs from another machine, of which one has given no sign of life for 20 minutes.
+    silent, alive = (f"/users/alice/slurmlab-run-{it * 12}" for it in "ab")
+    for folder in (silent, alive):
+        site.root(
+            f"runuser -u alice -- sh -c 'mkdir {folder} && cd {folder} && "
+            f'printf "far\\ncluster lab\\n" >owner && sbatch -H -J far -D {folder}/job --wrap true\''
+        )
+    site.root(f"touch -d '20 minutes ago' {silent}/owner")
+
+    site.accept(*only("plain_job"), **RESERVED)
+
+    assert "another job is waiting for the reservation" in reason(lab)
+    assert site.run_folders() == [alive]
+    assert site.root("squeue -hn far -o %Z") == f"{alive}/job\n"
+
+    orders = "/lab/hooks/prolog_slurmd-2001"
+    site.root(f"mkdir -p {orders} && echo 9 >{orders}/failures")
+    swept = {"name": "low", "partition": "low", "sweep": True}
+    site.accept(*only("every_node"), targets=[swept], limits=QUICK | {"jobs_at_once": 3})
+    assert lab.result()["verdict"] == "failed"
+    # Those that were under way at the third failure still count.
+    assert 3 <= len(site.root("sinfo -hN -p low -t drain -o %N").split()) <= 5
 
 
 @pytest.mark.slow
@@ -212,7 +259,8 @@ def test_guards_refuse_what_they_cannot_see(lab, version):
 @pytest.mark.slow
 @slow_on_both
 def test_a_held_job_is_held_against_the_limits_of_the_accounts_above(lab, version):
-    site = StandIn(lab, "stage-qos", slurm=version, slurm_conf={"PrivateData": None})
+    # Slurm itself would end the running jobs of an account whose budget is gone.
+    site = StandIn(lab, "stage-qos", is_empty=True, slurm=version, slurm_conf={"PrivateData": None})
     site.root(
         "sacctmgr -i add account faculty && sacctmgr -i modify account science set parent=faculty"
     )

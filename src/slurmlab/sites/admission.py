@@ -9,7 +9,7 @@ the queue outside, so both still hold while it waits and after a requeue.
 import contextlib
 from collections.abc import Collection, Iterator
 
-from slurmlab.core.clock import HOST_CLOCK
+from slurmlab.core.clock import HOST_CLOCK, Clock
 from slurmlab.core.errors import CheckFailed, LabError
 from slurmlab.jobs.commands import Commands
 from slurmlab.jobs.facts import Facts
@@ -32,18 +32,23 @@ def refusing() -> Iterator[None]:
 
 class Admission:
     def __init__(
-        self, commands: Commands, confinement: Confinement, agreed: Collection[str]
+        self,
+        commands: Commands,
+        confinement: Confinement,
+        agreed: Collection[str],
+        clock: Clock = HOST_CLOCK,
     ) -> None:
         self.confinement = confinement
         self._commands = commands
         self._agreed = agreed
+        self._clock = clock
         self._facts = Facts(commands)
-        self._read_at = HOST_CLOCK.now()
+        self._read_at = self._clock.now()
 
     @property
     def facts(self) -> Facts:
-        if HOST_CLOCK.now() - self._read_at > FRESH_SECONDS:
-            self._facts, self._read_at = Facts(self._commands), HOST_CLOCK.now()
+        if self._clock.now() - self._read_at > FRESH_SECONDS:
+            self._facts, self._read_at = Facts(self._commands), self._clock.now()
         return self._facts
 
     @property

@@ -13,6 +13,7 @@ function slurm_job_submit(job)
 end
 
 function slurm_job_modify(change, job)
+  if job.comment == "frozen" then return slurm.ERROR end
   if job.comment == "late-vip" then change.partition = "high" end
   return slurm.SUCCESS
 end
