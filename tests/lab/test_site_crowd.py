@@ -93,8 +93,10 @@ def test_nobody_elses_job_is_touched(lab, kind, seed, version):
 
     uids = {user: int(site.root(f"id -u {user}")) for user in USERS}
     ours = site.ran("nodelist,reservation")
-    theirs = site.root("sacct -aDXnP -S now-1day --name crowd -o jobid,state").splitlines()
-    rows = [it.split("|") for it in theirs]
+    sacct = "sacct -aDXnP -S now-1day --name crowd -o jobid"
+    # On 22.05, a new job's first row comes some seconds late.
+    wait_until(lambda: set(site.root(sacct).split()) >= crowd.owners.keys(), "accounting")
+    rows = [it.split("|") for it in site.root(f"{sacct},state").splitlines()]
     # A job that was requeued or preempted has a further row, or another state.
     assert sorted(job for job, _ in rows) == sorted(crowd.owners)
     for job, state in rows:

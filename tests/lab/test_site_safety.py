@@ -171,10 +171,8 @@ def test_a_waiting_job_a_silent_run_and_a_failing_sweep(lab, version):
     # Two runs from another machine, of which one has given no sign of life for 20 minutes.
     silent, alive = (f"/users/alice/slurmlab-run-{it * 12}" for it in "ab")
     for folder in (silent, alive):
-        site.root(
-            f"runuser -u alice -- sh -c 'mkdir {folder} && cd {folder} && "
-            f'printf "far\\ncluster lab\\n" >owner && sbatch -H -J far -D {folder}/job --wrap true\''
-        )
+        sbatch = f"sbatch -H -J far -D {folder}/job --wrap true"
+        lab.shell(f"mkdir {folder} && printf 'far\\ncluster lab\\n' >{folder}/owner && {sbatch}")
     site.root(f"touch -d '20 minutes ago' {silent}/owner")
 
     site.accept(*only("plain_job"), **RESERVED)
