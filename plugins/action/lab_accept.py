@@ -1,14 +1,11 @@
 """Accepts the inventory's site, or in check mode prints the plan. Ansible connects to nothing."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
-
-from ansible import context
 
 from slurmlab.app import inventory_slips
 from slurmlab.app.action import LabAction
-from slurmlab.app.ansible_variables import for_a_site, plain
+from slurmlab.app.ansible_variables import extra_variable_files, for_a_site, plain
 from slurmlab.app.launch import require_result, run_pytest, show_progress
 from slurmlab.cluster.variables import Variables
 from slurmlab.core import locks
@@ -80,8 +77,7 @@ class ActionModule(LabAction):
 
     def _require_no_slip(self, host: str) -> None:
         hostvars = self.task_vars["hostvars"]
-        options = (it for it in context.CLIARGS["extra_vars"] if it.startswith("@"))
-        files = [Path(it[1:]).expanduser() for it in options]
+        files = extra_variable_files()
         used = hostvars.raw_get(host)
         inventory_slips.require_none(hostvars._inventory, self._loader, files, host, used)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from ansible import context
 from ansible.errors import AnsibleError
 from ansible.parsing.vault import EncryptedString
 from ansible.template import Templar
@@ -41,6 +42,12 @@ def filled_in(name: str, value: Any, templar: Templar) -> Any:
             f"{name} can't be read: {error}\n"
             "If braces in it are meant as text, put !unsafe before that value."
         ) from None
+
+
+def extra_variable_files() -> list[Path]:
+    """Return the files that the command line gives as -e @FILE."""
+    options = context.CLIARGS["extra_vars"]
+    return [Path(it[1:]).expanduser() for it in options if it.startswith("@")]
 
 
 def given_twice(file: Path) -> str:

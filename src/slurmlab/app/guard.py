@@ -2,14 +2,18 @@
 
 import contextlib
 import os
-from pathlib import Path
 from typing import Any
 
 from ansible import context
 from ansible.template import Templar
 
 from slurmlab.app import interruption
-from slurmlab.app.ansible_variables import for_a_site, given_twice, variables_in
+from slurmlab.app.ansible_variables import (
+    extra_variable_files,
+    for_a_site,
+    given_twice,
+    variables_in,
+)
 from slurmlab.app.matrix_run import MatrixRun
 from slurmlab.cluster.variables import Variables
 from slurmlab.core.errors import LabError
@@ -56,8 +60,7 @@ class Guard:
                     f"{name} is a key of slurm.conf, and as a variable it has no effect. "
                     "Put it under lab_slurm_conf, or give its file as -e lab_slurm_conf=FILE."
                 )
-        files = (Path(it[1:]).expanduser() for it in options["extra_vars"] if it.startswith("@"))
-        return next(filter(None, map(given_twice, files)), "")
+        return next(filter(None, map(given_twice, extra_variable_files())), "")
 
     def record(self, refusal: str) -> None:
         """Replace the last run's results, which could be taken for this one's."""

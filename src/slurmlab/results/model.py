@@ -92,6 +92,11 @@ class Result:
         return [check for check in self.checks if check.outcome in ("passed", "failed")]
 
     @property
+    def judged_entries(self) -> set[str]:
+        """The entries of `asked` for which some check passed or failed."""
+        return {entry for check in self.judged for entry in check.covers}
+
+    @property
     def jobs_run(self) -> int:
         return sum(check.jobs_run for check in self.judged)
 
@@ -119,7 +124,7 @@ class Result:
         if chosen and all(it.outcome == "skipped" and not it.faults for it in chosen):
             missing.append("The client met none of the situations beyond `success`.")
         # A site's own checks are skipped unless they are written for a site.
-        judged = {entry for check in self.judged for entry in check.covers}
+        judged = self.judged_entries
         paths = (it for it in self.asked if self.site and it.startswith("path "))
         missing += [f"Every check of the {it} was skipped." for it in paths if it not in judged]
         found = (kind for kind, count in self.side_effects.items() if count)

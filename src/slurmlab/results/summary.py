@@ -29,17 +29,17 @@ def twin_title(twin: Mapping[str, Any]) -> str:
 
 def proof_line(result: Result) -> str:
     """Say in numbers what the verdict rests on."""
-    judged = {entry for check in result.judged for entry in check.covers}
+    judged = result.judged_entries
     by_kind: dict[str, list[bool]] = {}
     for entry in result.asked or ():
         by_kind.setdefault(entry.partition(" ")[0], []).append(entry in judged)
-    parts = [f"{sum(it)} of {len(it)} {_plural(kind)}" for kind, it in by_kind.items()]
+    parts = [f"{sum(it)} of {len(it)} {plural(kind)}" for kind, it in by_kind.items()]
     parts.append(f"jobs run: {result.jobs_run}")
     parts += [f"{kind}: {count}" for kind, count in result.side_effects.items()]
     return f"Checked: {'; '.join(parts)}." if result.asked else ""
 
 
-def _plural(kind: str) -> str:
+def plural(kind: str) -> str:
     return {"path": "paths of checks", "policy": "policies"}.get(kind, f"{kind}s")
 
 

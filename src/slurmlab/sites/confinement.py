@@ -85,7 +85,7 @@ class Confinement:
         hidden = "PrivateData hides other people's jobs"
         if reservation.users != [self._user]:
             return f"{hidden}, and they may use it. Make one with Users={self._user} alone"
-        if "gang" in facts.options("PreemptMode"):
+        if preempting.has_gang_scheduling(facts):
             return f"{hidden}, and a suspended one leaves no trace on its node"
         return ""
 

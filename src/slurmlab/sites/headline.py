@@ -4,23 +4,23 @@ from collections.abc import Iterable
 
 from slurmlab.core.sentences import joined
 from slurmlab.results.model import Result
+from slurmlab.results.summary import plural
 from slurmlab.sites.inventory import Site
 from slurmlab.sites.routes import REMEDY, Route
 
-KINDS = {"promise": "promises", "target": "targets", "policy": "policies"}
+KINDS = ("promise", "target", "policy")
 NODES_CHECK = "::test_nodes_are_in_service"
 
 
 def headline(
     result: Result, site: Site, nodes: int, nodes_used: int, routes: Iterable[Route]
 ) -> str:
-    judged = {entry for check in result.judged for entry in check.covers}
     doubtful = (check for check in result.checks if check.outcome == "inconclusive")
-    checked = judged - {entry for check in doubtful for entry in check.covers}
+    checked = result.judged_entries - {entry for check in doubtful for entry in check.covers}
     counts = []
-    for kind, plural in KINDS.items():
+    for kind in KINDS:
         asked = [it for it in result.asked or () if it.startswith(f"{kind} ")]
-        counts.append(f"{len(checked.intersection(asked))} of {len(asked)} {plural}")
+        counts.append(f"{len(checked.intersection(asked))} of {len(asked)} {plural(kind)}")
     were_read = any(it.id.endswith(NODES_CHECK) for it in result.judged)
     sentences = [f"Checked {joined([*counts, f'{nodes if were_read else 0} nodes'])}."]
     if any(it.startswith("target ") for it in result.asked or ()):

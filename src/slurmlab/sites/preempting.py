@@ -47,7 +47,7 @@ def is_possible_here(facts: Facts) -> bool:
     """
     return (
         bool(facts.options("PreemptType"))
-        or _has_gang_scheduling(facts)
+        or has_gang_scheduling(facts)
         or facts.is_federated
         or any(it.lends_nodes for it in facts.reservations.values())
     )
@@ -64,7 +64,7 @@ def power_of(facts: Facts, request: Request) -> str:
     if not kind <= {"qos", "partition_prio"}:
         return f"the rules of {facts.config['PreemptType']} are not known"
     power = _by_reservation(facts, request)
-    if "partition_prio" in kind or _has_gang_scheduling(facts):
+    if "partition_prio" in kind or has_gang_scheduling(facts):
         if facts.hides("partition"):
             return "PrivateData hides which partitions can preempt"
         for name in request.partitions:
@@ -74,7 +74,7 @@ def power_of(facts: Facts, request: Request) -> str:
     return power
 
 
-def _has_gang_scheduling(facts: Facts) -> bool:
+def has_gang_scheduling(facts: Facts) -> bool:
     return "gang" in facts.options("PreemptMode")
 
 
@@ -89,7 +89,7 @@ def _by_reservation(facts: Facts, request: Request) -> str:
 def _by_partition(facts: Facts, name: str, request: Request) -> str:
     if name not in facts.partitions:
         return f"the partition {name} is not shown"
-    own, has_gang = facts.partitions[name], _has_gang_scheduling(facts)
+    own, has_gang = facts.partitions[name], has_gang_scheduling(facts)
     sharing = ("FORCE", "YES") if request.oversubscribes else ("FORCE",)
     if has_gang and own["OverSubscribe"].startswith(sharing):
         return f"jobs in {name} take turns with others, which suspends them"
