@@ -36,7 +36,7 @@ def requeue_seconds(**variables: object) -> float:
 
 @cache
 def stock_requeue_seconds() -> float:
-    """It takes minutes, and they are the same each time."""
+    """Time a requeue under Slurm's own timers. It is done once, since it takes minutes."""
     return requeue_seconds(slurm_conf=STOCK_TIMERS)
 
 
@@ -61,7 +61,7 @@ def nodes() -> Iterator[Row]:
 
 
 def scaling(what: str, work: Callable[[int], Callable[[], object]], size: int) -> Iterator[Row]:
-    """Against a tenth of the size, which goes first so that the large one can't slow it."""
+    """Compare the work with a tenth of it, which goes first so that nothing slows it."""
     small = work(size // 10)
     small()
     small_time, small_memory = seconds(small), peak_mebibytes(small)

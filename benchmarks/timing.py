@@ -58,7 +58,7 @@ def bare(nodes: int = 2) -> float:
 
 
 def one_check(check: str) -> tuple[float, float]:
-    """pytest's time, and the check's own."""
+    """Run one check, and return the seconds that pytest took and those that the check took."""
     argv = [
         *python_module("pytest"),
         "-q",
@@ -71,7 +71,7 @@ def one_check(check: str) -> tuple[float, float]:
 
 
 def lab_megabytes() -> float:
-    """Of all its containers, as `docker stats` counts: without the cache that lies idle."""
+    """Return the memory of the lab's containers, as `docker stats` counts it."""
 
     def used(member: Member) -> int:
         memory = engine().api.stats(member.id, stream=False)["memory_stats"]

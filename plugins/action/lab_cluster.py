@@ -1,4 +1,4 @@
-"""Runs the fixed hosts and exactly `nodes`, on `image` or the one that the lab already has."""
+"""Runs a container for each of the hosts, and removes the lab's others."""
 
 from typing import Any
 
@@ -6,12 +6,11 @@ from slurmlab.app.action import LabAction
 from slurmlab.cluster.variables import Variables
 from slurmlab.lab.cluster import Lab
 from slurmlab.lab.containers import bring_up
+from slurmlab.scenarios.hosts import Host
 
 
 class ActionModule(LabAction):
     def perform(self, variables: Variables, **arguments: Any) -> dict[str, Any]:
+        hosts = [Host(**it) for it in arguments["hosts"]]
         with Lab(variables.name) as lab:
-            changed = bring_up(
-                lab, arguments["image"], arguments["compute_hosts"], arguments["override"]
-            )
-        return {"changed": changed}
+            return {"changed": bring_up(lab, hosts, arguments["override"])}

@@ -1,5 +1,6 @@
 """Stages a configuration, makes it live, or puts the previous one back."""
 
+from pathlib import Path
 from typing import Any
 
 from slurmlab.app.action import LabAction
@@ -15,7 +16,7 @@ class ActionModule(LabAction):
             match arguments["state"]:
                 case "staged":
                     spec = ClusterSpec.from_data(arguments["spec"])
-                    staging.stage(lab, spec, arguments["content"])
+                    staging.stage(lab, spec, Path(arguments["template"]))
                 case "live":
                     reset.go_live(lab)
                 case "restored":

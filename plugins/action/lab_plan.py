@@ -19,15 +19,17 @@ class ActionModule(LabAction):
                 self.say(sentence)
             is_active = applied.is_active(lab, spec, previous)
             may_resume = arguments["resume"] and not is_active
-            return spec.for_template() | {
+            now, before = lab.hosts(), lab.hosts(previous.nodes) if previous else spec.hosts
+            return {
                 "spec": spec.to_data(),
                 "database": f"accounting_{secrets.token_hex(4)}",
                 "is_active": is_active,
                 "has_stopped": bool(may_resume and previous and _has_stopped(lab, previous)),
                 "previous": previous and asdict(previous),
-                "nodes": spec.nodes,
-                "nodes_now": lab.nodes,
-                "nodes_meanwhile": max(lab.nodes, spec.nodes, key=len),
+                "hosts": list(map(asdict, spec.hosts)),
+                "hosts_now": list(map(asdict, now)),
+                "hosts_before": list(map(asdict, before)),
+                "hosts_meanwhile": list(map(asdict, dict.fromkeys([*now, *spec.hosts]))),
                 # The spec holds the scenario's files, which -v would print.
                 "_ansible_no_log": True,
             }

@@ -1,9 +1,7 @@
 DOCUMENTATION = """
 module: lab_cluster
 short_description: Run a lab's containers
-description: >-
-  Runs the controller, database and login hosts and exactly these compute hosts, through
-  Compose.
+description: Runs exactly these hosts, through Compose.
 author: slurmlab
 extends_documentation_fragment:
   - lab_options.name
@@ -13,14 +11,10 @@ options:
     type: str
     choices: [started]
     default: started
-  image:
-    description: The image. An empty text means the one that the lab already runs.
-    type: str
-    default: ""
-  compute_hosts:
-    description: The names of the compute hosts.
+  hosts:
+    description: The hosts, each with its name, role and image.
     type: list
-    elements: str
+    elements: dict
     required: true
   override:
     description: A Compose file that overrides docker-compose.yml.
@@ -31,8 +25,7 @@ options:
 EXAMPLES = """
 - name: Start the containers
   lab_cluster:
-    image: "{{ image_built.tag }}"
-    compute_hosts: [n1, n2]
+    hosts: "{{ cluster_needed.hosts }}"
     override: "{{ lookup('ansible.builtin.template', 'nodes.yml.j2') }}"
     state: started
 """

@@ -1,6 +1,6 @@
 DOCUMENTATION = """
 module: lab_cluster_info
-short_description: Work out a lab's nodes and mounts
+short_description: Work out a lab's hosts and mounts
 description: >-
   Returns those that the lab has, or else those that the scenario will need. It refuses mounts
   that a running lab lacks.
@@ -10,17 +10,22 @@ extends_documentation_fragment:
   - lab_options.scenario
   - lab_options.nodes
   - lab_options.mounts
+options:
+  image:
+    description: The image for the hosts. An empty text means the one that the lab already runs.
+    type: str
+    default: ""
 """
 
 EXAMPLES = """
-- name: Count the compute nodes
+- name: List the hosts
   lab_cluster_info:
     scenario: preempt-cancel
 """
 
 RETURN = """
-nodes:
-  description: The names of the compute hosts.
+hosts:
+  description: The hosts, each with its name, role and image.
   type: list
   returned: success
 compose:

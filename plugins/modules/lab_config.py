@@ -17,8 +17,8 @@ options:
   spec:
     description: The spec that lab_plan returned. V(staged) needs it.
     type: dict
-  content:
-    description: The text of slurm.conf. V(staged) needs it.
+  template:
+    description: The path of slurm.conf's template. V(staged) needs it.
     type: str
   previous:
     description: What the lab ran before, as lab_plan returned it. V(restored) needs it.

@@ -44,12 +44,10 @@ previous:
   description: What the lab runs now, or null.
   type: dict
   returned: success
-nodes:
-  description: The compute hosts of the spec. nodes_now has the lab's, and nodes_meanwhile both.
+hosts:
+  description: >-
+    The hosts of the spec, each with its name, role and image. hosts_now has the lab's, hosts_before
+    those of the previous scenario, and hosts_meanwhile those that both need.
   type: list
-  returned: success
-settings:
-  description: The settings for slurm.conf's template. node_lines and partitions have the rest.
-  type: dict
   returned: success
 """

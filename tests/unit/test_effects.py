@@ -138,7 +138,7 @@ def test_a_scenarios_option_is_judged_beside_lab_slurm_conf():
 def test_a_scenarios_misspelt_option_can_be_removed():
     overlay = "SchedulerParameters: [-bf_intervall]"
     made = plan(overlay, "SchedulerParameters: [bf_intervall=3]")
-    assert "bf_intervall" not in made.settings["SchedulerParameters"]
+    assert "bf_intervall" not in made.conf.settings["SchedulerParameters"]
     refuse_mistakes(made.overlay, Release(26, 5))
     with pytest.raises(InputError, match="Did you mean"):
         refuse_mistakes({"SchedulerParameters": ["-defer", "bf_intervall=3"]}, Release(26, 5))
@@ -146,7 +146,7 @@ def test_a_scenarios_misspelt_option_can_be_removed():
 
 def test_a_list_keeps_the_value_that_slurm_would_read_from_the_text_below():
     made = plan("SchedulerParameters: [defer]", "SchedulerParameters: bf_window=1,bf_window=2")
-    assert made.settings["SchedulerParameters"] == "bf_window=1,defer"
+    assert made.conf.settings["SchedulerParameters"] == "bf_window=1,defer"
 
 
 def test_no_sentence_shows_a_value():

@@ -26,15 +26,15 @@ def test_settings_are_laid_in_order(plan):
         "slurm_conf: {SchedulerParameters: [bf_interval=2, a], KillWait: 1}",
         overlay={"SchedulerParameters": ["bf_interval=30"]},
     )
-    options = made.settings["SchedulerParameters"].split(",")
+    options = made.conf.settings["SchedulerParameters"].split(",")
     assert {"bf_interval=30", "a", "requeue_delay=0"} <= set(options)
     assert "bf_interval=2" not in options
-    assert made.settings["KillWait"] == "1"
+    assert made.conf.settings["KillWait"] == "1"
 
 
 def test_a_script_from_windows_can_be_run(plan):
     made = plan("Slurm_Conf: {prolog: ./p.sh}", {"p.sh": "\ufeff#!/bin/sh\r\necho ${a} {{b}}\r\n"})
-    assert made.settings["Prolog"] == "/etc/slurm/p.sh"
+    assert made.conf.settings["Prolog"] == "/etc/slurm/p.sh"
     assert made.files["p.sh"] == b"#!/bin/sh\necho ${a} {{b}}\n"
 
 

@@ -39,8 +39,8 @@ def test_a_cycle_that_was_under_way_does_not_count():
 def test_backfill_with_no_work_is_not_waited_for_in_vain():
     assert seconds_to_pass("bf_interval=300", "Dependency") == 2
     assert seconds_to_pass("bf_interval=30", "PartitionDown") == 33
-    has_looked = Statistics(BEGAN, 0, 0, BEGAN - 1, False)
-    assert seconds_to_pass("bf_interval=1", "Priority", first=has_looked) == 4
+    has_asked = Statistics(BEGAN, 0, 0, BEGAN - 1, False)
+    assert seconds_to_pass("bf_interval=1", "Priority", first=has_asked) == 4
 
 
 def test_a_scheduler_that_is_off_is_not_waited_for():

@@ -80,7 +80,7 @@ def test_a_job_that_would_escape_the_guards_is_refused(script, options):
 
 
 @pytest.mark.parametrize("words", [["sh", "-c", "command -v sbatch"], ["sha256sum", "/bin/srun"]])
-def test_a_command_may_be_looked_at(words):
+def test_a_command_may_be_polled_at(words):
     assert require_reading(words) is None
 
 

@@ -44,14 +44,14 @@ def test_a_stall_is_remembered_past_the_next_look():
     watch = Watch(SimpleNamespace(job_records=list, node_records=list), lambda: None, clock=clock)
 
     clock.sleep(10)
-    watch.look()
-    watch.look()
+    watch.poll()
+    watch.poll()
     with pytest.raises(LabError, match="may have missed the grace"):
         watch.require_no_stall("the grace")
 
     for _ in range(2):
         clock.sleep(2)
-        watch.look()
+        watch.poll()
     watch.require_no_stall("the grace")
 
 

@@ -6,5 +6,5 @@ cluster_nodes: "{{ lab_nodes | default(none) }}"
 cluster_mounts: "{{ lab_mounts | default(none) }}"
 # The image to start containers from. Empty means the one that the lab already runs.
 cluster_image: ""
-# The compute hosts that tasks/containers.yml leaves running.
-cluster_compute_hosts: "{{ cluster_needed.nodes }}"
+# The hosts that tasks/containers.yml leaves running.
+cluster_hosts: "{{ cluster_needed.hosts }}"

@@ -16,7 +16,7 @@ argument_specs:
     short_description: Add or remove compute hosts
     description: It leaves exactly these running, on a lab that the main entry point has seen.
     options:
-      cluster_compute_hosts:
+      cluster_hosts:
         type: list
-        elements: str
-        description: The compute hosts that are left running.
+        elements: dict
+        description: The hosts that are left running, each with its name, role and image.

@@ -1,8 +1,7 @@
 ---
-- name: Run the fixed hosts and the compute nodes
+- name: Run a container for each host
   lab_cluster:
     name: "{{ cluster_lab }}"
-    image: "{{ cluster_image }}"
-    compute_hosts: "{{ cluster_compute_hosts }}"
+    hosts: "{{ cluster_hosts }}"
     override: "{{ lookup('ansible.builtin.template', 'nodes.yml.j2') }}"
     state: started

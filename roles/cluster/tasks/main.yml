@@ -1,7 +1,8 @@
 ---
-- name: Count the compute nodes
+- name: List the hosts
   lab_cluster_info:
     name: "{{ cluster_lab }}"
+    image: "{{ cluster_image }}"
     scenario: "{{ cluster_scenario }}"
     nodes: "{{ cluster_nodes }}"
     mounts: "{{ cluster_mounts }}"

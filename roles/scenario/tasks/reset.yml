@@ -3,7 +3,7 @@
   lab_config:
     name: "{{ scenario_lab }}"
     spec: "{{ scenario_plan.spec }}"
-    content: "{{ lookup('ansible.builtin.template', 'slurm.conf.j2') }}"
+    template: "{{ role_path }}/templates/slurm.conf.j2"
     state: staged
 
 - name: Save the changes, jobs and records that would be lost
@@ -21,8 +21,8 @@
         tasks_from: containers
         rolespec_validate: false
       vars:
-        cluster_compute_hosts: "{{ scenario_plan.nodes_meanwhile }}"
-      when: scenario_plan.has_stopped or scenario_plan.nodes_meanwhile != scenario_plan.nodes_now
+        cluster_hosts: "{{ scenario_plan.hosts_meanwhile }}"
+      when: scenario_plan.has_stopped or scenario_plan.hosts_meanwhile != scenario_plan.hosts_now
 
     - name: Stop Slurm, and put the staged files in place
       lab_config:
@@ -79,7 +79,7 @@
         tasks_from: containers
         rolespec_validate: false
       vars:
-        cluster_compute_hosts: >-
-          {{ scenario_plan.nodes if scenario_first_job is defined and scenario_first_job is succeeded
-             else (scenario_plan.previous or scenario_plan).nodes }}
-      when: cluster_compute_hosts != scenario_plan.nodes_meanwhile
+        cluster_hosts: >-
+          {{ scenario_plan.hosts if scenario_first_job is defined and scenario_first_job is succeeded
+             else scenario_plan.hosts_before }}
+      when: cluster_hosts != scenario_plan.hosts_meanwhile

@@ -5,7 +5,7 @@
     tasks_from: containers
     rolespec_validate: false
   vars:
-    cluster_compute_hosts: "{{ scenario_plan.previous.nodes }}"
+    cluster_hosts: "{{ scenario_plan.hosts_before }}"
 
 - name: Start the daemons on the files and the state that they left
   lab_resume:

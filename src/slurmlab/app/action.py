@@ -40,7 +40,7 @@ class LabAction(ActionBase):
     reaches_sites = False
 
     def perform(self, variables: Variables, **arguments: Any) -> dict[str, Any]:
-        """`variables` holds the arguments that are options of the table, and were not null."""
+        """Do the task. `variables` has those of its arguments that are in the table of options."""
         raise NotImplementedError
 
     def run(self, tmp: Any = None, task_vars: Any = None) -> dict[str, Any]:

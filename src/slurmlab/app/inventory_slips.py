@@ -61,7 +61,7 @@ def require_none(
         # A pattern such as login[1:2] stands for hosts of other names.
         if not it.owner or "[" in it.owner or it.owner in scopes[host]:
             _require_spelt_right(it)
-            _require_in_force(it, used)
+            _require_used(it, used)
         elif not any(it.owner in scope for scope in scopes.values()):
             for name in filter(_meant, it.values):
                 raise InputError(
@@ -106,7 +106,7 @@ def _are_settings(value: object) -> bool:
     return any(str(it) in (*known_keys().values(), "TotalNodes") for it in _mapping(value))
 
 
-def _require_in_force(variables: Variables, used: Mapping[str, Any]) -> None:
+def _require_used(variables: Variables, used: Mapping[str, Any]) -> None:
     for name in PROMISING:
         if not _is_within(plain(variables.values.get(name)), plain(used.get(name))):
             raise InputError(

@@ -109,7 +109,7 @@ class ClientLab:
                 self._free.put(node)
 
     def _clean_up(self, run: SituationRun, node: str) -> str:
-        """Returns the node if it is fit for another situation."""
+        """Return the node if it is fit for another situation."""
         try:
             run.clean_up()
         except Exception as error:

@@ -30,7 +30,7 @@ T = TypeVar("T")
 STEP_SECONDS = 120
 # From the end of a job's script until Slurm knows of it.
 SOON_SECONDS = 5
-# A look that takes longer shows a host so busy that a silent client proves nothing.
+# A poll that takes longer shows a host so busy that a silent client proves nothing.
 STALL_SECONDS = 10
 BACKLOG = re.compile(r"DBD Agent queue size:\s*[1-9]")
 
@@ -98,7 +98,7 @@ class ClientDriver:
 
     @property
     def now(self) -> float:
-        """The time of the latest look, by the lab's clock."""
+        """The time of the latest poll, by the lab's clock."""
         return self.view.snapshot.at
 
     @property
@@ -122,7 +122,7 @@ class ClientDriver:
                 self.truth = Truth(("succeeded",), "completed on a retry", self.now, 1, state)
             self.gate.open()
 
-    def look(self) -> None:
+    def poll(self) -> None:
         self.view.refresh()
         if self.events.size >= MAX_EVENT_BYTES:
             raise LabError(
@@ -131,14 +131,14 @@ class ClientDriver:
             )
         for record in self.records if self._is_launched else ():
             self.watch.labels.setdefault(record.array_id or record.id, "job")
-        self.watch.look()
+        self.watch.poll()
 
     def until(
         self, goal: str, condition: Callable[[], T | None], seconds: float = STEP_SECONDS
     ) -> T:
         """Wait for a condition. `goal` is a statement, such as "the job ran"."""
         for _ in Deadline(seconds, max_pause=0):
-            self.look()
+            self.poll()
             if self.events.exited or len(self.submitted) > self.copies:
                 raise ClientEnded
             self._follow_a_retry()
@@ -150,7 +150,7 @@ class ClientDriver:
         self.watch.history.mark("command", what)
 
     def order(self, **orders: str) -> None:
-        """Has job_submit.lua change the client's jobs."""
+        """Have job_submit.lua change the client's jobs."""
         for name, value in orders.items():
             self.process.order(name, value)
 
@@ -166,7 +166,7 @@ class ClientDriver:
         ending: str = "exit 0",
         environment: Mapping[str, str] | None = None,
     ) -> None:
-        """The script waits at the gate, and then runs `ending`."""
+        """Start the client. Its job's script waits at the gate, and then runs `ending`."""
         self.copies, self._is_launched, self._script_succeeds = copies, True, ending == "exit 0"
         variables = {"SLURMLAB_ARRAY": array, "SLURMLAB_COPIES": str(copies), **(environment or {})}
         self.mark("the client starts")
@@ -178,9 +178,9 @@ class ClientDriver:
         )
 
     def await_client(self, goal: str, condition: Callable[[], object], seconds: float) -> None:
-        """Waits for something that is up to the client."""
+        """Wait for something that is up to the client."""
         limit = seconds + 2 * self.client.poll_seconds
-        self.look()
+        self.poll()
         began = latest = self.now
         stalled = 0.0
 
@@ -220,65 +220,67 @@ class ClientDriver:
         self.until(f"the script started {count} times", lambda: len(self.events.starts) >= count)
 
     def run_job(self, ending: str = "exit 0") -> None:
-        """Launches the client, and returns once its job's script waits at the gate."""
+        """Launch the client, and return once its job's script waits at the gate."""
         self.launch(ending=ending)
         self.await_starts()
 
     def expect(self, sign: Sign) -> Exposure:
-        """Makes a pass depend on a command with this sign, from now on."""
-        self.look()
+        """Make a pass depend on a command with this sign, from now on."""
+        self.poll()
         self.exposures.append(Exposure(sign, self.now))
         return self.exposures[-1]
 
     def show(
-        self, what: str, sign: Sign | None = None, at_least: float = 0, looks: int = 0
+        self, what: str, sign: Sign | None = None, at_least: float = 0, polls: int = 0
     ) -> None:
         """Keep things as they are until the client has polled twice.
 
-        With a `sign`, a pass depends on a poll that has it. `looks` waits for so many polls, if
+        With a `sign`, a pass depends on a poll that has it. `polls` waits for so many polls, if
         they come within a minute.
         """
         exposure = self.expect(sign) if sign else None
-        self.keep_up(what, exposure, at_least, looks)
+        self.keep_up(what, exposure, at_least, polls)
         if exposure:
             exposure.until = self.now
 
     def keep_up(
-        self, what: str, exposure: Exposure | None, at_least: float = 0, looks: int = 0
+        self, what: str, exposure: Exposure | None, at_least: float = 0, polls: int = 0
     ) -> bool:
-        """Waits as `show` does, and returns whether the client met it. The exposure goes on."""
+        """Wait as `show` does, and return whether the client met it. The exposure goes on."""
         self.mark(f"in view: {what}")
         if not exposure:
-            self.look()
+            self.poll()
         poll = self.client.poll_seconds
         # One that asks through libslurm can't be seen to look, but can still break on a fault.
         is_patient = self._asks_slurm or exposure
         patience = 3 * poll + PATIENCE_SECONDS if is_patient else 2 * (poll + SETTLE_SECONDS)
-        showing = Showing(self.now, patience, exposure, at_least, looks)
+        showing = Showing(self.now, patience, exposure, at_least, polls)
         seen = self.until(
-            f"the client looked at {what}",
+            f"the client polled during {what}",
             lambda: showing.outcome(self.events, self.now),
             at_least + 3 * (patience + LONG_SECONDS),
         )
         if seen is Seen.SILENT and self._asks_slurm:
             # It may have got stuck, which only the rest of the situation can show.
-            self.unmet = f"the client did not look twice at {what}, though poll_seconds is {poll}"
+            self.unmet = (
+                f"the client did not poll twice during {what}, though poll_seconds is {poll}"
+            )
         self._has_just_met = bool(exposure) and seen is Seen.MET
         return seen is Seen.MET
 
     def let_it_decide(self) -> None:
-        """Waits for one more poll, after the client has met a fault.
+        """Wait for one more poll, after the client has met a fault.
 
         A client that was misled may ask once more before it answers. If the job ended meanwhile,
         that answer would be right by luck.
         """
         self._has_just_met = False
-        self.look()
+        self.poll()
         since = self.now + SETTLE_SECONDS
         latest = since + 3 * self.client.poll_seconds + PATIENCE_SECONDS
         self.until(
-            "the client looked once more",
-            lambda: self.events.looks(since) or self.now > latest,
+            "the client polled once more",
+            lambda: self.events.polls(since) or self.now > latest,
             latest - since + STEP_SECONDS,
         )
 
@@ -286,7 +288,7 @@ class ClientDriver:
     def controller_silent(self) -> Iterator[None]:
         self._overview.is_blind = True
         try:
-            # A look that is under way must end first.
+            # A poll that is under way must end first.
             self._overview.fresh()
             yield
         finally:
@@ -314,7 +316,7 @@ class ClientDriver:
         """Note how the job will end. Call it just before the last step that decides that."""
         if self._has_just_met:
             self.let_it_decide()
-        self.until("a look was taken", lambda: True)
+        self.until("the lab was polled", lambda: True)
         if all(it.is_final for it in self.records):
             raise CheckFailed("the job ended before the situation had decided it")
         self.truth = Truth(answers, words, self.now, ends, state)
@@ -326,20 +328,20 @@ class ClientDriver:
         self._has_failed = bool(self.records)
 
     def ending(self) -> str:
-        """Returns the state in which the first job ends, whatever has become of the client."""
+        """Return the state in which the first job ends, whatever has become of the client."""
         self.soon(lambda: self.job_id in self.watch.first_ends, STEP_SECONDS)
         return (self.watch.first_ends.get(self.job_id) or self.watch.records[self.job_id][0]).state
 
     def soon(self, condition: Callable[[], object], seconds: float = SOON_SECONDS) -> bool:
         """Return whether a condition holds within seconds, whatever has become of the client."""
         for _ in Deadline(seconds, max_pause=0):
-            self.look()
+            self.poll()
             if condition():
                 return True
         return False
 
     def finish(self, answer: str = "succeeded", ends: int = 1) -> None:
-        """Opens the gate, and so lets the work end as its script says."""
+        """Open the gate, and so lets the work end as its script says."""
         words = "completed" if answer == "succeeded" else "failed"
         self.comes_to(words, answer, ends=ends)
         self.gate.open()

@@ -28,8 +28,8 @@ class Command:
     reply: str = ""
 
     @property
-    def is_look(self) -> bool:
-        # `scontrol show config` is no look at a job, and neither is `scontrol update JobId=7`.
+    def is_poll(self) -> bool:
+        # `scontrol show config` does not poll a job, and neither does `scontrol update JobId=7`.
         words = [it.lower() for it in self.words]
         shows_jobs = "show" in words and any(it.startswith("job") for it in words)
         return self._is_the_clients(QUERIES) and (self.name != "scontrol" or shows_jobs)
@@ -69,7 +69,7 @@ class Events:
         return events
 
     def read_on(self, text: str) -> None:
-        """Takes in the lines that the file has gained. `text` is all of it."""
+        """Take in the lines that the file has gained. `text` is all of it."""
         # What follows the last line break is still being written.
         for line in text[self.size :].split("\n")[:-1]:
             self.size += len(line) + 1
@@ -94,17 +94,17 @@ class Events:
                     self.ends[job, task] = float(at)
 
     def end_the_killed(self, living: Collection[str], at: float) -> None:
-        """A command that got SIGKILL notes no end. `living` are the login node's processes."""
+        """End each command whose process is not among the `living`. SIGKILL leaves no note."""
         for process, command in list(self._running.items()):
             is_gone = command.host == LOGIN and process.rpartition("-")[2] not in living
             if is_gone and command.began < at:
                 self._running.pop(process).ended = at
 
-    def looks(self, since: float) -> list[Command]:
-        return [it for it in self.commands if it.began >= since and it.is_look]
+    def polls(self, since: float) -> list[Command]:
+        return [it for it in self.commands if it.began >= since and it.is_poll]
 
     def seconds_in_slow_commands(self, since: float) -> float:
-        """How long the client has waited for commands that took unusually long to end."""
+        """Return how long the client has waited for commands that were unusually slow."""
         waited, counted_until = 0.0, since
         for it in self.commands:
             if it.ended and it.ended - it.began > SLOW_SECONDS and it.ended > counted_until:
@@ -113,9 +113,9 @@ class Events:
         return waited
 
     def has_waited_on(self, since: float, seconds: float) -> bool:
-        """Whether the client had a look after `since`, and began another that much later."""
-        looks = self.looks(since)
-        return any(it.ended and looks[-1].began >= it.ended + seconds for it in looks)
+        """Return whether the client polled after `since`, and again that many seconds later."""
+        polls = self.polls(since)
+        return any(it.ended and polls[-1].began >= it.ended + seconds for it in polls)
 
 
 def _decode(word: str) -> str:

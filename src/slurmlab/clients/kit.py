@@ -148,7 +148,7 @@ class Kit:
             self._say(progress_line(check.id, words, number, len(self._chosen)))
 
     def _settle(self, situations: list[Situation], outcome: Outcome, reason: str) -> None:
-        """Gives an outcome to those that have none yet."""
+        """Give an outcome to those that have none yet."""
         with self._recording:
             for it in situations:
                 if not self._recorder.has_outcome(it.name):

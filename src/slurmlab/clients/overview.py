@@ -1,4 +1,4 @@
-"""One look at a lab, shared by all the situations that run in it."""
+"""One poll of a lab, shared by all the situations that run in it."""
 
 import re
 import threading
@@ -12,7 +12,7 @@ from slurmlab.jobs.commands import PARSABLE, Commands, accepted
 from slurmlab.slurm.records import JobRecord, NodeRecord
 
 NOTES = "/lab/client"
-SECONDS_BETWEEN_LOOKS = 0.3
+SECONDS_BETWEEN_POLLS = 0.3
 BLOCK_BYTES = 1 << 17
 
 
@@ -44,12 +44,12 @@ class Overview:
         asked = HOST_CLOCK.now()
         with self._turn:
             if self._began < asked:
-                HOST_CLOCK.sleep(max(0, self._began + SECONDS_BETWEEN_LOOKS - HOST_CLOCK.now()))
+                HOST_CLOCK.sleep(max(0, self._began + SECONDS_BETWEEN_POLLS - HOST_CLOCK.now()))
                 began = HOST_CLOCK.now()
-                self._latest, self._began = self._look(), began
+                self._latest, self._began = self._poll(), began
             return self._latest
 
-    def _look(self) -> Snapshot:
+    def _poll(self) -> Snapshot:
         at, processes, events = self._read_events()
         jobs, nodes = self._latest.jobs, self._latest.nodes
         if not self.is_blind:
@@ -59,7 +59,7 @@ class Overview:
         return Snapshot(at, processes, events, jobs, nodes)
 
     def _read_events(self) -> tuple[float, set[str], dict[int, str]]:
-        """Reads each file from its last block on. As a rule, one process then reads them all."""
+        """Read each file from its last block on. As a rule, one process then reads them all."""
         events: dict[int, str] = {}
         files: dict[int, str] = defaultdict(str)
         for uid in list(self.watched):

@@ -41,7 +41,7 @@ class Exposure:
     until: float = math.inf
 
     def proof(self, events: Events) -> Command | None:
-        """The first command that ran wholly within that time, and has the sign."""
+        """Return the first command that ran wholly within that time, and has the sign."""
         ended = (it for it in events.commands if it.ended and it.ended <= self.until)
         return next((it for it in ended if it.began >= self.since and self.sign.is_in(it)), None)
 
@@ -50,16 +50,16 @@ def answered(*names: str) -> Sign:
     """Return the sign of a fault that shows in every answer, unless the client filters it out."""
     return Sign(
         f"was a query by {' or '.join(names)}",
-        lambda it: it.is_look and it.name in names and it.status == 0,
+        lambda it: it.is_poll and it.name in names and it.status == 0,
     )
 
 
 def asked() -> Sign:
-    return Sign("asked about the job", lambda it: it.is_look)
+    return Sign("asked about the job", lambda it: it.is_poll)
 
 
 def asked_about(job: int) -> Sign:
-    return Sign(f"asked about job {job}", lambda it: it.is_look and _names(it, job))
+    return Sign(f"asked about job {job}", lambda it: it.is_poll and _names(it, job))
 
 
 def unanswered(*names: str) -> Sign:
@@ -69,7 +69,7 @@ def unanswered(*names: str) -> Sign:
         was_killed = command.has_failed and (command.status or -1) < 0
         # Whatever its status: sacct can lose slurmdbd in mid-query, and still exit 0.
         is_lost = was_killed or SILENCE.search(command.reply)
-        return command.is_look and command.name in names and is_lost
+        return command.is_poll and command.name in names and is_lost
 
     return Sign(f"was a query by {' or '.join(names)} that got no answer", is_in)
 
@@ -94,7 +94,7 @@ def state(job: int, *states: str) -> Sign:
     pattern = re.compile(rf"(?<![\w:-])(?:{'|'.join(forms)})")
 
     def is_in(command: Command) -> object:
-        if not command.is_look or command.status != 0 or not command.reply.strip():
+        if not command.is_poll or command.status != 0 or not command.reply.strip():
             return False
         is_listed = command.name in ("scontrol", "squeue") and _has_number(command.reply, job)
         return is_listed or pattern.search(command.reply) or _is_row_of(command, job)

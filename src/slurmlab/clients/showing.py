@@ -11,8 +11,8 @@ SETTLE_SECONDS = 2
 # What a client may take on top of its own polling, to submit, to look and to answer.
 PATIENCE_SECONDS = 40
 # Some clients ask a further question only at every tenth poll.
-MANY_LOOKS = 15
-# No count of looks, and no single query, is waited for any longer. squeue retries for 18 s.
+MANY_POLLS = 15
+# No count of polls, and no single query, is waited for any longer. squeue retries for 18 s.
 LONG_SECONDS = 60
 
 
@@ -30,23 +30,23 @@ class Showing:
     since: float
     # The client counts as silent once it has made no query for this long.
     patience: float
-    # Without one, any look will do.
+    # Without one, any poll will do.
     exposure: Exposure | None = None
     at_least: float = 0
-    looks: int = 0
+    polls: int = 0
 
     def outcome(self, events: Events, now: float) -> Seen | None:
-        """Returns None for as long as the state must stay in view."""
-        looks, elapsed = events.looks(self.since), now - self.since
+        """Return None for as long as the state must stay in view."""
+        polls, elapsed = events.polls(self.since), now - self.since
         if elapsed < self.at_least:
             return None
-        proof = self.exposure.proof(events) if self.exposure else next(iter(looks), None)
+        proof = self.exposure.proof(events) if self.exposure else next(iter(polls), None)
         if proof and events.has_waited_on(proof.began, SETTLE_SECONDS):
-            return Seen.MET if len(looks) >= self.looks or elapsed >= LONG_SECONDS else None
+            return Seen.MET if len(polls) >= self.polls or elapsed >= LONG_SECONDS else None
         # A query that is still trying may yet fail.
-        if any(not it.ended and now - it.began < LONG_SECONDS for it in looks):
+        if any(not it.ended and now - it.began < LONG_SECONDS for it in polls):
             return None
         if not proof and events.has_waited_on(self.since, SETTLE_SECONDS):
-            return Seen.MISSED if len(looks) >= MANY_LOOKS or elapsed >= LONG_SECONDS else None
-        latest = max([self.since, *(it.ended or it.began for it in looks)])
+            return Seen.MISSED if len(polls) >= MANY_POLLS or elapsed >= LONG_SECONDS else None
+        latest = max([self.since, *(it.ended or it.began for it in polls)])
         return Seen.SILENT if now - latest >= self.patience else None

@@ -24,7 +24,7 @@ NO_SIGN = (
 
 
 def describe(error: Exception) -> str:
-    """Returns the message of an error that is foreseen, and the traceback of any other."""
+    """Return the message of an error that is foreseen, and the traceback of any other."""
     if isinstance(error, TROUBLE):
         return str(error)
     where = "".join(traceback.format_tb(error.__traceback__, limit=-3))
@@ -44,8 +44,8 @@ class SituationRun:
         events = self._driver.events
         submitted = min((it.began for it in events.commands if it.is_submission), default=0)
         ended = max(events.ends.values(), default=0)
-        has_looked = any(it.began < ended for it in events.looks(submitted))
-        return has_looked and events.has_waited_on(submitted, SETTLE_SECONDS)
+        has_asked = any(it.began < ended for it in events.polls(submitted))
+        return has_asked and events.has_waited_on(submitted, SETTLE_SECONDS)
 
     def hold(self) -> None:
         began = HOST_CLOCK.now()
@@ -72,7 +72,7 @@ class SituationRun:
                 self._situation.provoke(driver)
             except CheckFailed:
                 # Slurm refuses to go on with a job that the client itself has cancelled.
-                driver.look()
+                driver.poll()
                 if not any(it.name == "scancel" for it in driver.events.commands):
                     raise
             driver.await_answer()
@@ -88,7 +88,7 @@ class SituationRun:
             alive = (it for it in driver.records if not it.is_final and it.state != "COMPLETING")
             return sorted({it.array_id or it.id for it in alive})
 
-        driver.look()
+        driver.poll()
         if driver.events.exited and any(it.is_submission for it in driver.events.commands):
             # The controller may only now be taking a job whose submission timed out.
             driver.soon(lambda: driver.submitted)
@@ -125,7 +125,7 @@ class SituationRun:
             check.reason += f"\nknown_failures has it as {str(known)!r}."
 
     def _weigh_the_proof(self) -> str:
-        """Explains why a right answer proves nothing of this client; empty if it is a proof."""
+        """Explain why a right answer proves nothing of this client; empty if it is a proof."""
         driver = self._driver
         if driver.unmet:
             raise LabError(driver.unmet)
@@ -158,7 +158,7 @@ class SituationRun:
             }
 
     def clean_up(self) -> None:
-        """Leaves the node idle for the next situation."""
+        """Leave the node idle for the next situation."""
         driver = self._driver
         driver.process.signal("KILL")
         driver.undo.close()

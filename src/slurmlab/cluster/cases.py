@@ -2,7 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal, TypeVar
+
+from slurmlab.core.errors import InputError
+
+T = TypeVar("T")
 
 # In the order in which they run on a site.
 Over = Literal[
@@ -44,6 +48,8 @@ class PreemptionPair:
 
 @dataclass(frozen=True)
 class Case:
+    """One thing that a portable check is run for, such as a partition or a promise."""
+
     name: str
     # A twin's folder. On a site, only the heading under which the check is reported.
     scenario: str
@@ -51,8 +57,17 @@ class Case:
     # Why the check does not apply here, where that is known beforehand.
     skip: str = ""
     # The target, policy, promise or contest.
-    subject: Any = None
+    subject: object = None
     # Who stands for the ordinary user, on a twin.
     user: str = "alice"
     # The entries that the user named, and that a check of this case answers for.
     covers: tuple[str, ...] = ()
+
+    def about(self, kind: type[T]) -> T:
+        """Return the subject, which a fixture needs to be of this kind."""
+        if not isinstance(self.subject, kind):
+            raise InputError(
+                f"a fixture of this check needs a {kind.__name__}, and its case has none. "
+                "Change `over` in the marker `portable`."
+            )
+        return self.subject

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 
 def archive(files: Mapping[str, bytes]) -> bytes:
-    """A tar archive in which scripts and programs can be run, whatever their bits were."""
+    """Return a tar archive of the files, in which every script and program is executable."""
     buffer = io.BytesIO()
     with tarfile.open(fileobj=buffer, mode="w") as tar:
         for name, content in files.items():

@@ -22,7 +22,7 @@ STRAGGLER_SECONDS = 120
 
 
 def acquire(subject: str, pid: int) -> bool:
-    """Locks `subject` for as long as process `pid` lives.
+    """Lock `subject` for as long as process `pid` lives.
 
     Returns False if it is held by a run that started that process, and so works for that run.
     """
@@ -60,7 +60,7 @@ def await_stragglers(subject: str) -> None:
 
 
 def require_access(record: Path, subject: str, pid: int) -> int | None:
-    """Refuses if another living run wrote the record. Returns the holder, if there is one."""
+    """Refuse if another living run wrote the record. Return the holder, if there is one."""
     me, holder = psutil.Process(pid), _living_holder(record)
     if holder and holder != me and holder not in me.parents():
         raise Refused(
@@ -78,7 +78,7 @@ def write_record(record: Path, pid: int) -> None:
 
 
 def _started(process: psutil.Process) -> float:
-    """Tells a process from a later one with its id. Setting the clock does not move it."""
+    """Tell a process from a later one with its id. Setting the clock does not move it."""
     return process.create_time() - (psutil.boot_time() if psutil.LINUX else 0)
 
 

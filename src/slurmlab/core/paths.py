@@ -21,7 +21,7 @@ def project_cache() -> Path:
 
 
 def access_folder(lab: str) -> Path:
-    """A running lab's SSH key and commands. They go when the lab does."""
+    """Return the folder of a lab's SSH key and commands, which is removed with the lab."""
     return project_cache() / "access" / lab
 
 

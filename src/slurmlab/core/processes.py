@@ -20,7 +20,7 @@ def stream(
     env: Mapping[str, str] | None = None,
     pass_fds: Sequence[int] = (),
 ) -> int:
-    """Runs a program, hands over its output line by line, and returns its status."""
+    """Run a program, hand over its output line by line, and return its status."""
     with subprocess.Popen(
         argv,
         stdin=subprocess.DEVNULL,
@@ -37,7 +37,7 @@ def stream(
 
 
 def run_long(what: str, argv: Sequence[str], say: Say) -> None:
-    """Runs a slow step with a sign of life now and then. A failure shows its last lines."""
+    """Run a slow step with a sign of life now and then. A failure shows its last lines."""
     say(f"{what} ...")
     tail: collections.deque[str] = collections.deque(maxlen=20)
     spoke = HOST_CLOCK.now()
@@ -58,5 +58,5 @@ def without_colours(text: str) -> str:
 
 
 def python_module(name: str) -> list[str]:
-    """Runs a tool from this environment, whatever PATH and the working folder hold."""
+    """Run a tool from this environment, whatever PATH and the working folder hold."""
     return [sys.executable, "-P", "-m", name]

@@ -14,7 +14,7 @@ MAX_CHARACTERS = 2_000_000
 
 
 def require_small(value: object, where: str) -> None:
-    """Holds what Ansible has parsed to the limits of a file, before its aliases are copied out."""
+    """Hold what Ansible has parsed to the limits of a file, before its aliases are copied out."""
     values = characters = 0
     waiting = [(value, 0)]
     while waiting:
@@ -34,7 +34,7 @@ def require_small(value: object, where: str) -> None:
 
 
 def mapping(value: object, where: str) -> dict[str, Any]:
-    """A mapping whose keys differ by more than letter case. Nothing counts as empty."""
+    """Read a mapping, whose keys must differ by more than letter case. None reads as empty."""
     if value is None:
         return {}
     if not isinstance(value, Mapping):
@@ -49,7 +49,7 @@ def mapping(value: object, where: str) -> dict[str, Any]:
 
 
 def record(value: object, keys: Collection[str], where: str) -> dict[str, Any]:
-    """A mapping with only the given keys, in any letter case."""
+    """Read a mapping that may have only the given keys, in any letter case."""
     fields = mapping(value, where)
     for key in fields:
         if key.lower() not in keys:
@@ -64,7 +64,7 @@ def text(value: object, where: str) -> str:
 
 
 def texts(value: object, where: str) -> list[str]:
-    """A list of texts, or one text with commas."""
+    """Read a list of texts, or one text with commas."""
     if value is None:
         return []
     items = value if isinstance(value, list | tuple) else text(value, where).split(",")
@@ -86,7 +86,7 @@ def versions(value: object, where: str) -> list[str]:
 
 
 def job_options(value: object, where: str) -> list[str]:
-    """Options for sbatch, as a list or as one text. A value may hold commas: --gres=a,b."""
+    """Read options for sbatch, from a list or one text. A value may hold commas: --gres=a,b."""
     if isinstance(value, str):
         value = re.split(r"[,\s](?=-)|,$", value.strip())
     words = [word.rstrip(",") for word in texts(value, where)]

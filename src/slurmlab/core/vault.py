@@ -20,7 +20,7 @@ class Locked:
 
 
 def decrypt(ciphertext: str) -> str | Locked:
-    """Uses the passwords that this run of ansible-playbook was given."""
+    """Use the passwords that this run of ansible-playbook was given."""
     # Ansible takes a third of a second to import, which pytest should not pay.
     from ansible.errors import AnsibleError
     from ansible.parsing.vault import VaultLib, VaultSecretsContext
@@ -33,7 +33,7 @@ def decrypt(ciphertext: str) -> str | Locked:
 
 
 def plain_text(text: str, source: str) -> str:
-    """Decrypts a file's text, if all of the file is encrypted."""
+    """Decrypt a file's text, if all of the file is encrypted."""
     plain = decrypt(text) if text.startswith(HEADER) else text
     if isinstance(plain, Locked):
         raise InputError(f"{source}: encrypted by Ansible Vault, and can't be decrypted. {REMEDY}")

@@ -11,7 +11,7 @@ from slurmlab.images.engine import architecture
 
 
 def base_image(source: Source, chosen: str, say: Say) -> str:
-    """Makes sure that the engine has it, and returns its name."""
+    """Make sure that the engine has it, and return its name."""
     if chosen or not apt.can_bootstrap():
         return pulled(chosen or f"debian:{source.suite}", say)
     return _bootstrapped(source, say)

@@ -59,7 +59,7 @@ class Recipe:
 
 
 def label_of(tag: str) -> str:
-    """The part of a tag that says where its Slurm came from."""
+    """Return the part of a tag that says where its Slurm came from."""
     return tag.partition(":")[2].rpartition("-")[0]
 
 

@@ -37,7 +37,7 @@ exit $status
         return Reply(done.status, done.stdout, done.stderr)
 
     def poll(self, with_ids: bool = True) -> ArrayStatus:
-        """What a new poller, which remembers nothing, says now."""
+        """Return what a new poller, which remembers nothing, says now."""
 
         def run_promptly(argv: list[str]) -> Reply:
             reply = self.run_query(argv)
@@ -59,7 +59,7 @@ exit $status
         self._act(f"cancel task {task} of", "scancel", f"{self.id}_{task}")
 
     def journal(self) -> list[tuple[int, str]]:
-        """Each start and end of a task's script, in order."""
+        """Return each start and end of a task's script, in order."""
         lines = map(str.split, self._read("journal").splitlines())
         return [(int(task), state) for task, state in lines]
 
@@ -93,7 +93,7 @@ exit $status
         timeout: float = WAIT_SECONDS,
         **tasks: Iterable[int],
     ) -> None:
-        """Waits until the views and the tasks' own journal all give exactly these states.
+        """Wait until the views and the tasks' own journal all give exactly these states.
 
         `array.wait_for_tasks(COMPLETED=[0], RUNNING=[1, 2], PENDING=range(3, 8))`
         """

@@ -45,7 +45,7 @@ class Slurm(Commands):
         return require_legible(super().ask(*words), words[0])
 
     def submit(self, script: str = "true", label: str = "", **options: object) -> Job:
-        """Submits a script for bash, or for what its #! line names. Options are sbatch's."""
+        """Submit a script for bash, or for what its #! line names. Options are sbatch's."""
         return self._submit(Job, script, label, options)
 
     def submit_array(self, ranges: str, script: str, label: str = "", **options: object) -> Array:
@@ -58,7 +58,7 @@ class Slurm(Commands):
         return array
 
     def refusal(self, script: str = "true", **options: object) -> str:
-        """Submits a job that Slurm should refuse, and returns what sbatch said."""
+        """Submit a job that Slurm should refuse, and return what sbatch said."""
         done, _ = self._sbatch(Job, script, "", options)
         if require_answer(done, "sbatch").ok:
             raise CheckFailed(f"sbatch {' '.join(option_words(options))} was not refused")
@@ -100,7 +100,7 @@ class Slurm(Commands):
         if require_legible(done, "sbatch").ok:
             job_id = job_id_in(done.stdout)
             self.watch.labels[job_id], self.watch.folders[job_id] = label, folder
-            self.watch.look()
+            self.watch.poll()
         return done, folder
 
     def _name_for(self, label: str) -> str:
@@ -133,7 +133,7 @@ class Slurm(Commands):
         self.must("scontrol", "update", f"NodeName={node}", "State=RESUME")
 
     def let_scheduler_pass(self) -> None:
-        """Returns once every scheduler that is on has had its chance to start what is queued now.
+        """Return once every scheduler that is on has had its chance to start what is queued now.
 
         That is what makes "this job did not start" an observation, and not a matter of timing.
         """

@@ -26,7 +26,7 @@ class Gate:
         return f"until {is_open}; do read -rt {self._pause} -u 9 || :; done 9<> <(:)"
 
     def open(self, *tasks: int) -> None:
-        """Opens it for good: for everyone, or for these tasks of an array."""
+        """Open it for good: for everyone, or for these tasks of an array."""
         self._was_opened = True
         which = f" for task {', '.join(map(str, tasks))}" if tasks else ""
         self._history.mark("gate", f"gate opened{which}")

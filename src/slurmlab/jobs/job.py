@@ -75,7 +75,7 @@ class Job(Submission):
 
     def records(self) -> list[JobRecord]:
         """Return the controller's view of each task, folded row or component, now."""
-        self.watch.look()
+        self.watch.poll()
         return self._last_records()
 
     def record(self) -> JobRecord:
@@ -103,7 +103,7 @@ class Job(Submission):
         reason: str | None = None,
         timeout: float = WAIT_SECONDS,
     ) -> JobRecord:
-        """Returns the record in which one of the states, and all else asked for, held at once."""
+        """Return the record in which one of the states, and all else asked for, held at once."""
         if not states:
             raise InputError('wait_for needs a state, such as "COMPLETED"')
         states = tuple(map(str.upper, states))
@@ -132,7 +132,7 @@ class Job(Submission):
         return self.wait_until("end", lambda record: record.is_final, timeout)
 
     def wait_for_preemption(self, timeout: float = WAIT_SECONDS) -> JobRecord:
-        """Returns the first record with a PreemptTime. Under GraceTime the job still lives."""
+        """Return the first record with a PreemptTime. Under GraceTime the job still lives."""
         record = self.wait_until("get preempted", lambda it: it.time("PreemptTime"), timeout)
         if record.is_final or record.state == "COMPLETING":
             self.watch.require_no_stall(f"the grace of {self}")
@@ -144,13 +144,13 @@ class Job(Submission):
         self.wait_for_any(f"print {text!r}", lambda _: text in self.output(), timeout)
 
     def wait_for_start(self, runs: int = 1, timeout: float = WAIT_SECONDS) -> Run:
-        """Waits until its script has started that often, in any task. RUNNING comes sooner."""
+        """Wait until its script has started that often, in any task. RUNNING comes sooner."""
         if runs < 1:
             raise InputError("wait_for_start needs runs of 1 or more")
         goal = "start its script" + (f" {runs} times" if runs > 1 else "")
         self.wait_for_any(goal, lambda _: len(self.runs()) >= runs, timeout)
         if GATE_FILE in self.script:
-            self.watch.look()
+            self.watch.poll()
             self.watch.history.mark("gate", f"{self} is held at a gate")
         return self.runs()[runs - 1]
 
@@ -173,7 +173,7 @@ class Job(Submission):
     def wait_for_any(
         self, goal: str, reached: Callable[[JobRecord], object], timeout: float = WAIT_SECONDS
     ) -> JobRecord:
-        """Like `wait_until`, but one task or component is enough."""
+        """Wait until one task or component passes a test, or until none can move on."""
 
         def by_one(records: list[JobRecord]) -> JobRecord | None:
             found = next((it for it in records if require_evaluated(reached(it))), None)

@@ -15,10 +15,10 @@ from slurmlab.slurm.records import JobRecord, NodeRecord
 T = TypeVar("T")
 
 WAIT_SECONDS = 60.0
-# A look that takes longer shows a host so busy that a missed deadline proves nothing.
+# A poll that takes longer shows a host so busy that a missed deadline proves nothing.
 PROMPT_SECONDS = 3.0
-SECONDS_BETWEEN_NODE_LOOKS = 1.0
-SECONDS_BETWEEN_HEALTH_LOOKS = 3.0
+SECONDS_BETWEEN_NODE_POLLS = 1.0
+SECONDS_BETWEEN_HEALTH_POLLS = 3.0
 
 
 class Impossible(Exception):
@@ -57,15 +57,15 @@ class Watch:
         self._require_health = require_health
         self._preemptions = Preemptions(requeued_victims)
         self._nodes_seen_at = 0.0
-        self._looked_at = self.clock.now()
+        self._polled_at = self.clock.now()
         self._stall_ended_at = -math.inf
 
-    def look(self) -> None:
-        """Brings `records` up to date, and `nodes` if a job changed or they have grown old."""
+    def poll(self) -> None:
+        """Bring `records` up to date, and `nodes` if a job changed or they have grown old."""
         if self.is_blind:
             return
         self._note_a_stall()
-        self._looked_at = self.clock.now()
+        self._polled_at = self.clock.now()
         events_before = len(self.history.events)
         found: dict[int, list[JobRecord]] = defaultdict(list)
         for record in self.observer.job_records():
@@ -88,7 +88,7 @@ class Watch:
                     self.first_ends.setdefault(record.id, record)
                 else:
                     self.first_ends.pop(record.id, None)
-        is_old = self.clock.now() - self._nodes_seen_at > SECONDS_BETWEEN_NODE_LOOKS
+        is_old = self.clock.now() - self._nodes_seen_at > SECONDS_BETWEEN_NODE_POLLS
         if is_old or len(self.history.events) > events_before:
             self.look_at_nodes()
 
@@ -100,7 +100,7 @@ class Watch:
         return self.nodes
 
     def _note_a_stall(self) -> None:
-        if self.clock.now() - self._looked_at > PROMPT_SECONDS:
+        if self.clock.now() - self._polled_at > PROMPT_SECONDS:
             self._stall_ended_at = self.clock.now()
 
     def require_no_stall(self, state: str, within: float = PROMPT_SECONDS) -> None:
@@ -140,16 +140,16 @@ class Watch:
     ) -> T:
         """Return the condition's first true value. `missed` says what then did not happen."""
         deadline = timeout if isinstance(timeout, Deadline) else self.deadline(timeout)
-        slowest, last_look, healthy_at = 0.0, 0.0, 0.0
+        slowest, last_poll, healthy_at = 0.0, 0.0, 0.0
         for _ in deadline:
-            self.look()
+            self.poll()
             try:
                 if value := condition():
                     return value
             except Impossible as reason:
                 raise self._impossible(missed, reason) from None
-            slowest, last_look = max(slowest, deadline.elapsed - last_look), deadline.elapsed
-            if deadline.elapsed - healthy_at > SECONDS_BETWEEN_HEALTH_LOOKS:
+            slowest, last_poll = max(slowest, deadline.elapsed - last_poll), deadline.elapsed
+            if deadline.elapsed - healthy_at > SECONDS_BETWEEN_HEALTH_POLLS:
                 self._require_health()
                 healthy_at = deadline.elapsed
         raise self._timed_out(f"{missed} within {deadline.seconds:.0f} s", last_seen(), slowest)

@@ -91,7 +91,7 @@ def commands_folder(lab: Lab) -> Path:
 
 
 def open_shell(lab: Lab, host: str, user: str, command: list[str]) -> NoReturn:
-    """Becomes the command, or a login shell, in the user's home."""
+    """Become the command, or a login shell, in the user's home."""
     terminal = ["--tty"] if sys.stdin.isatty() and sys.stdout.isatty() else []
     options = ["--interactive", *terminal, f"--user={user}"]
     at_home = ["sh", "-c", 'cd 2>/dev/null; exec "$@"', "sh", *(command or ["bash", "-l"])]
@@ -113,7 +113,7 @@ def _folder(lab: Lab) -> Path:
 
 
 def _docker() -> list[str]:
-    """Reaches this engine, whatever a tool makes of PATH, HOME and the rest."""
+    """Reach this engine, whatever a tool makes of PATH, HOME and the rest."""
     settings = {name: it for name, it in os.environ.items() if name.startswith("DOCKER_")}
     settings.setdefault("DOCKER_CONFIG", str(Path.home() / ".docker"))
     return ["/usr/bin/env", *map("=".join, settings.items()), shutil.which("docker") or "docker"]

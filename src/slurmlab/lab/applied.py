@@ -14,7 +14,7 @@ from slurmlab.scenarios.spec import ClusterSpec, make_spec
 def spec_for(lab: Lab, variables: Variables, previous: Manifest | None) -> ClusterSpec:
     lab_nodes = variables.nodes or (previous.lab_nodes if previous else DEFAULT_NODES)
     scenario = read_scenario(catalog.find(variables.scenario))
-    return make_spec(scenario, variables.slurm_conf, lab_nodes, lab.release)
+    return make_spec(scenario, variables.slurm_conf, lab_nodes, lab.release, lab.image)
 
 
 def is_active(lab: Lab, spec: ClusterSpec, manifest: Manifest | None) -> bool:
@@ -26,17 +26,19 @@ def is_active(lab: Lab, spec: ClusterSpec, manifest: Manifest | None) -> bool:
 
 
 def asks_for_another(lab: Lab, variables: Variables, manifest: Manifest) -> bool:
-    """Tells whether the variables contradict what was applied. One that is left out does not."""
+    """Tell whether the variables contradict what was applied. One that is left out does not."""
     overlay = variables.slurm_conf if "lab_slurm_conf" in variables.given else manifest.overlay
     lab_nodes = variables.nodes or manifest.lab_nodes
     if "lab_scenario" not in variables.given and not variables.is_twin:
         return (overlay, lab_nodes) != (manifest.overlay, manifest.lab_nodes)
     scenario = read_scenario(catalog.find(variables.scenario))
-    return digest(make_spec(scenario, overlay, lab_nodes, lab.release)) != manifest.digest
+    return (
+        digest(make_spec(scenario, overlay, lab_nodes, lab.release, lab.image)) != manifest.digest
+    )
 
 
 def mark_dirty(lab: Lab) -> None:
-    """Makes the next switch start afresh, even to the same scenario."""
+    """Make the next switch start afresh, even to the same scenario."""
     manifest = lab.manifest()
     if manifest:
         lab.write_manifest(dataclasses.replace(manifest, digest=""))

@@ -76,7 +76,7 @@ class Claim:
             raise LabError(f"No lab named {self._lab} is running. Start one with up.yml.")
 
     def helpers(self) -> list[str]:
-        """The labs that runs of this name started beside their own, and have not removed whole."""
+        """Return the labs that runs of this name started beside their own, and that remain."""
         marks = self._mark.parent.glob(helper_name(self._mark.name, "") + "*")
         # A lab sorts before its own further labs, which its interrupted checks may still hold.
         return [self._lab + mark.name.removeprefix(self._mark.name) for mark in sorted(marks)]

@@ -10,7 +10,7 @@ from slurmlab.core.errors import LabError, unknown
 from slurmlab.core.parallel import side_by_side
 from slurmlab.core.shell import Shell
 from slurmlab.lab import resources
-from slurmlab.scenarios.hosts import CONTROLLER, FIXED_HOSTS
+from slurmlab.scenarios.hosts import CONTROLLER, FIXED_HOSTS, Host, with_nodes
 from slurmlab.slurm.releases import Release
 from slurmlab.slurm.settings import Layer
 
@@ -102,6 +102,15 @@ class Lab:
     def nodes(self) -> list[str]:
         return [host for host, member in self.members().items() if member.role == "compute"]
 
+    @property
+    def image(self) -> str:
+        """The image that the lab was started with. It is empty if the lab has no container."""
+        return next((member.image for member in self.members().values()), "")
+
+    def hosts(self, nodes: Iterable[str] | None = None) -> list[Host]:
+        """Return the lab's hosts, or those that it would have with other compute nodes."""
+        return with_nodes(self.nodes if nodes is None else nodes, self.image)
+
     def shell(self, host: str, user: str = "root") -> Shell:
         identity = self.member(host).id
         opener = ["docker", "exec", "--interactive", "--user", user, identity, "sh"]
@@ -129,14 +138,6 @@ class Lab:
     @property
     def release(self) -> Release:
         return Release.parse(self.version)
-
-    @cached_property
-    def _plugin_files(self) -> list[str]:
-        return self.shell(CONTROLLER).must("ls /etc/lab-plugins/").split()
-
-    def missing_plugins(self, plugins: Iterable[str]) -> list[str]:
-        """Return those that this Slurm lacks, of names such as job_submit/lua."""
-        return [it for it in plugins if f"{it.replace('/', '_')}.so" not in self._plugin_files]
 
     def manifest(self) -> Manifest | None:
         done = self.shell(CONTROLLER).run(["cat", MANIFEST])

@@ -34,7 +34,7 @@ def cached_binary() -> Path:
 
 
 def find() -> list[str] | None:
-    """The command for Compose. The host's own comes first."""
+    """Return the command for Compose, and prefer the host's own to a fetched one."""
     for command in (["docker", "compose"], ["docker-compose"]):
         # Version 1 is a slow Python script, and can be told without starting it.
         if not _is_script(command[0]) and _is_recent(command):

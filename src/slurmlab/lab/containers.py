@@ -9,29 +9,29 @@ from slurmlab.images.engine import engine
 from slurmlab.lab import compose, owners, resources
 from slurmlab.lab.cluster import Lab
 from slurmlab.lab.daemons import await_ready
-from slurmlab.scenarios.hosts import FIXED_HOSTS
+from slurmlab.scenarios.hosts import CONTROLLER, FIXED_HOSTS, Host
 
 
-def bring_up(lab: Lab, image: str, nodes: list[str], override: str) -> bool:
-    """Returns whether anything had to change. No `image` means the one that the lab runs."""
-    image = image or next((member.image for member in lab.members().values()), "")
-    if not image:
+def bring_up(lab: Lab, hosts: list[Host], override: str) -> bool:
+    """Run exactly these hosts, and return whether anything had to change."""
+    images = {it.name: it.image for it in hosts}
+    if not all(images.values()):
         raise LabError(f"The lab {lab.name} has no containers. Start it with up.yml.")
-    for member in lab.members().values():
-        if member.image != image:
+    for host, member in lab.members().items():
+        if member.image != images.get(host, member.image):
             raise Refused(
-                f"The lab {lab.name} runs the image {member.image}, not {image}. "
+                f"The lab {lab.name} runs the image {member.image}, not {images[host]}. "
                 "Nothing was changed. Remove it with down.yml first, or choose another lab_name. "
                 "To go on with it, use scenario.yml, which takes the lab's own image."
             )
     running = {host: member.running for host, member in lab.members().items()}
-    if running == dict.fromkeys([*FIXED_HOSTS, *nodes], True):
+    if running == dict.fromkeys(images, True):
         return reconnect(lab)
-    surplus = {it.id for host, it in lab.members().items() if host not in (*FIXED_HOSTS, *nodes)}
+    surplus = {it.id for host, it in lab.members().items() if host not in images}
     for resource in resources.owned(lab.name):
         if resource.kind == "container" and resource.name in surplus:
             resources.remove_one(resource)
-    _compose_up(lab.name, image, override)
+    _compose_up(lab.name, images[CONTROLLER], override)
     lab.refresh()
     # A compute node is waited for when its slurmd starts, which saves a `docker exec` on each.
     lab.on_each([it for it in FIXED_HOSTS if not running.get(it)], partial(await_ready, lab))
@@ -40,7 +40,7 @@ def bring_up(lab: Lab, image: str, nodes: list[str], override: str) -> bool:
 
 
 def reconnect(lab: Lab) -> bool:
-    """Undoes a cut from the network. Returns whether there was one."""
+    """Undo a cut from the network. Return whether there was one."""
     lab.refresh()
     cut_off = {host: member for host, member in lab.members().items() if not member.connected}
     for host, member in cut_off.items():

@@ -63,7 +63,7 @@ class LabContext:
             self.watch.patience = TWIN_PATIENCE
 
     def prepare(self) -> bool:
-        """Returns whether the cluster is as a check may expect: nothing queued, all idle."""
+        """Return whether the cluster is as a check may expect: nothing queued, all idle."""
         self._root.must(f"rm -rf {HOOKS} && install -d -m 1777 {self._folder}")
         is_busy = any(not job.is_final for job in self.watch.observer.job_records())
         # A controller that starts while a node has no address hides that node.
@@ -87,7 +87,7 @@ class LabContext:
 
     @property
     def contest(self) -> PreemptionPair:
-        return self._case.subject if self._case else PreemptionPair("n1")
+        return self._case.about(PreemptionPair) if self._case else PreemptionPair("n1")
 
     def gate(self) -> Gate:
         self._gates.append(Gate(self._root, self.watch.history, self._folder))
@@ -133,7 +133,7 @@ class LabContext:
 
     def _observations(self) -> Observed:
         with contextlib.suppress(LabError, CheckFailed):
-            self.watch.look()
+            self.watch.poll()
         outputs = {
             job_id: self._root.run(["tail", "-n", "100", f"{folder}/output"]).stdout
             for job_id, folder in self.watch.folders.items()

@@ -75,7 +75,7 @@ def dead_services(
     if found:
         return found
 
-    def look(shell: Shell) -> list[DeadService]:
+    def dead_on_host(shell: Shell) -> list[DeadService]:
         wanted = [it for it in hosts[shell.host].daemons if it not in expected_down]
         try:
             return dead_on(shell, wanted)
@@ -83,11 +83,11 @@ def dead_services(
             # The engine lists a killed container as running for a moment longer.
             return [DeadService(f"the container of {shell.host} does not answer: {error}")]
 
-    return [dead for on_host in lab.on_each(hosts, look) for dead in on_host]
+    return [dead for on_host in lab.on_each(hosts, dead_on_host) for dead in on_host]
 
 
 def await_answer(shell: Shell, daemon: str, probe: str) -> None:
-    """Waits until `probe` succeeds, and stops at once if the daemon dies."""
+    """Wait until `probe` succeeds, and stop at once if the daemon dies."""
     for _ in Deadline(START_SECONDS, max_pause=0.08):
         if shell.run(probe).ok:
             return
@@ -99,15 +99,12 @@ def await_answer(shell: Shell, daemon: str, probe: str) -> None:
     )
 
 
-def start(shell: Shell, daemon: str) -> None:
-    shell.must(["lab-daemon", "start", daemon])
-    await_listening(shell, daemon)
-
-
-def await_listening(shell: Shell, daemon: str) -> None:
+def start(shell: Shell, daemon: str, *options: str, port: int | None = None) -> None:
+    """Start one of Slurm's daemons, and wait for it. Give its `port` if the host runs several."""
+    shell.must(["lab-daemon", "start", daemon, *options])
     # A client that asks too early waits for seconds before it tries again.
-    probe = f"ss -Hltn | grep -qv {DOCKER_RESOLVER}"
-    await_answer(shell, daemon, f"{probe} && timeout 2 sinfo" if daemon == "slurmctld" else probe)
+    probe = f"ss -Hltn | grep -q :{port}" if port else f"ss -Hltn | grep -qv {DOCKER_RESOLVER}"
+    await_answer(shell, daemon, f"{probe} && timeout 9 sinfo" if daemon == "slurmctld" else probe)
 
 
 def start_database(db: Shell) -> None:

@@ -57,7 +57,7 @@ class Faults:
         return heal
 
     def fail_node(self, node: str) -> Callable[[], None]:
-        """Kills it and marks it DOWN within seconds, as Slurm would after its SlurmdTimeout."""
+        """Kill it and mark it DOWN within seconds, as Slurm would after its SlurmdTimeout."""
         admin = self._lab.shell(CONTROLLER)
         update = ["scontrol", "update", f"NodeName={node}"]
         once = self._undo.enter_context(contextlib.ExitStack())
@@ -69,7 +69,7 @@ class Faults:
         return once.close
 
     def _await_last_replies(self) -> None:
-        """Waits until slurmctld has booked every reply that a node sent before it died.
+        """Wait until slurmctld has booked every reply that a node sent before it died.
 
         Under ReturnToService, a reply that is booked later makes a DOWN node IDLE again.
         """
@@ -88,7 +88,7 @@ class Faults:
         return heal
 
     def stop(self, daemon: str) -> Callable[[], None]:
-        """Stops slurmctld or slurmdbd in good order."""
+        """Stop slurmctld or slurmdbd in good order."""
         if daemon not in HOME_OF:
             raise InputError(unknown("daemon", daemon, HOME_OF))
         shell = self._lab.shell(HOME_OF[daemon])
@@ -137,7 +137,7 @@ class Faults:
         return host
 
     def _begin(self, what: str, excuse: str, repair: Callable[[], object]) -> Callable[[], None]:
-        """Sets up the healing before the harm is done."""
+        """Set up the healing before the harm is done."""
 
         def heal() -> None:
             repair()

@@ -19,7 +19,7 @@ DATABASE_SETTINGS = "grep -v ^StoragePass= /etc/slurmdbd/slurmdbd.conf"
 
 
 def take(lab: Lab) -> dict[str, str]:
-    """Returns the digests by the name of their part. Slurm must be running."""
+    """Return the digests by the name of their part. Slurm must be running."""
     listing = lab.shell(CONTROLLER).must(
         "\n".join([FILES, *(_digest_of(*it) for it in REPORTS.items())])
     )
@@ -32,5 +32,5 @@ def _digest_of(name: str, command: str) -> str:
 
 
 def changed_parts(lab: Lab, manifest: Manifest) -> list[str]:
-    """Names the parts that differ from what the last switch left."""
+    """Name the parts that differ from what the last switch left."""
     return sorted({name for name, _ in take(lab).items() ^ manifest.parts.items()})

@@ -52,6 +52,6 @@ def _explain(lab: Lab, spec: ClusterSpec, srun_said: str) -> str:
         parts += ["The controller's Lua errors:", *(f"  {it}" for it in lua_errors)]
     parts.append(f"The controller's log ends:\n{daemons.log_tail(ctl, 'slurmctld')}")
     for name in nodes[:3]:
-        node = lab.shell(spec.node_lines[name].get("NodeHostname", name))
+        node = lab.shell(spec.conf.nodes[name].get("NodeHostname", name))
         parts.append(f"The log of {name} ends:\n{daemons.log_tail(node, 'slurmd')}")
     return "\n".join(parts)

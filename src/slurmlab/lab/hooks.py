@@ -31,13 +31,13 @@ class Hook:
         root_shell.must(["install", "-d", "-m", "777", self._orders])
 
     def fail(self, attempts: int = 1) -> None:
-        """Makes it exit 1 on the first `attempts` runs for each job."""
+        """Make it exit 1 on the first `attempts` runs for each job."""
         self._history.mark("fault", f"{self._key} set to fail")
         self._expect_a_run()
         self._shell.must(f"echo {attempts:d} >{self._orders}/failures")
 
     def hold(self, job_id: int | None = None) -> None:
-        """Makes it block for that job, or the next one that it runs for, until `release`."""
+        """Make it block for that job, or the next one that it runs for, until `release`."""
         self._history.mark("gate", f"{self._key} set to hold")
         self._expect_a_run()
         choose = f"ln -s {job_id:d} held;" if job_id else ""

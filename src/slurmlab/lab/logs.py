@@ -27,5 +27,5 @@ class ControllerLog:
         return [int(task or job) for job, task in REQUEUED_VICTIM.findall(self.text())]
 
     def kills(self) -> list[str]:
-        """The kills sent to nodes, for any job. Logged only under DebugFlags=Agent."""
+        """Return the kills that were sent to nodes. Only DebugFlags=Agent has them logged."""
         return KILL.findall(self.text())

@@ -21,7 +21,7 @@ def check_mount(path: Path) -> Path:
     return folder
 
 
-def in_force(lab: Lab, wanted: Sequence[Path]) -> list[str]:
+def active(lab: Lab, wanted: Sequence[Path]) -> list[str]:
     """Return the running lab's mounts, which must hold the wanted ones, or else the wanted."""
     if LOGIN not in lab.members():
         return sorted(set(map(str, wanted)))
@@ -36,7 +36,7 @@ def in_force(lab: Lab, wanted: Sequence[Path]) -> list[str]:
 
 
 def compose_settings(mounts: Sequence[str]) -> dict[str, str]:
-    """Values for the Compose override, in which a $ would start a variable."""
+    """Return values for the Compose override, with each $ escaped so that it stays text."""
     volumes = [{"type": "bind", "source": it, "target": it} for it in mounts]
     # root's files need no such owner, and alice must not become root.
     uid = str(os.getuid() or "") if mounts else ""

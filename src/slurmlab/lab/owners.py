@@ -26,12 +26,12 @@ class Record(NamedTuple):
 
 
 def new_label() -> str:
-    """Returns the label for a lab that this checkout starts."""
+    """Return the label for a lab that this checkout starts."""
     return str(ROOT) if INSTALLED else f"{ROOT}{SEPARATOR}{_own_token()}"
 
 
 def home_of(label: str) -> Path:
-    """Returns where the checkout that made this label is now, as far as can be told."""
+    """Return where the checkout that made this label is now, as far as can be told."""
     path, separator, token = label.rpartition(SEPARATOR)
     if not separator or not token.isalnum():
         return Path(label)

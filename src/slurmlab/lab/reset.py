@@ -116,7 +116,7 @@ def _commit(lab: Lab, manifest: Manifest) -> None:
 
 
 def roll_back(lab: Lab, previous: Manifest) -> list[str]:
-    """Returns the running jobs that the switch had already ended."""
+    """Return the running jobs that the switch had already ended."""
     _stop_slurm(lab)
     ctl = lab.shell(CONTROLLER)
     emptied = previous.nodes if ctl.run(["test", "-e", NODES_WIPED]).ok else []
@@ -127,7 +127,7 @@ def roll_back(lab: Lab, previous: Manifest) -> list[str]:
 
 
 def was_interrupted(lab: Lab, manifest: Manifest) -> bool:
-    """Tells whether the files and the state may be those of two different scenarios."""
+    """Tell whether the files and the state may be those of two different scenarios."""
     return not manifest.digest and lab.shell(CONTROLLER).run(["test", "-e", PREVIOUS]).ok
 
 
@@ -147,7 +147,7 @@ def _stop_slurm(lab: Lab) -> None:
 def _used_nodes(lab: Lab) -> list[str]:
     """Return the nodes that have a spool.
 
-    The others have nothing to stop or wipe, and each visit costs a `docker exec`.
+    The others have nothing to stop or wipe, and reaching each costs a `docker exec`.
     """
     state = lab.shell(CONTROLLER).must("ls /var/lib/slurm").split()
     return [it for it in lab.nodes if f"slurmd-{it}" in state]
@@ -158,9 +158,9 @@ def _declare_accounts(lab: Lab, spec: ClusterSpec) -> None:
     if not first and not rest:
         return
     lab.shell(CONTROLLER).must("lab-users")
-    for command in [["add", "cluster", spec.settings.get("ClusterName", "")], *first]:
+    for command in [["add", "cluster", spec.conf.settings.get("ClusterName", "")], *first]:
         _declare(lab, spec, ["sacctmgr", "--immediate", *command])
-    if "AccountingStorageTRES" in spec.settings:
+    if "AccountingStorageTRES" in spec.conf.settings:
         # A limit may name such a TRES only once a controller has told the database of it.
         restart.start_controller(lab)
         lab.shell(CONTROLLER).must("lab-daemon stop slurmctld")

@@ -39,7 +39,7 @@ def containers_of(lab: str) -> list[dict[str, Any]]:
 
 
 def _bearing_name(lab: str) -> list[Resource]:
-    """What Compose would take for its own: by the project's label, or by name alone."""
+    """Return what Compose would take for this project's, by its label or by its name alone."""
     api = engine().api
     parts = yaml.load(COMPOSE_FILE.read_text(encoding="utf-8"), yaml.CSafeLoader)
     names = {f"{lab}_{part}" for part in (*parts["volumes"], *parts["networks"])}
@@ -54,7 +54,7 @@ def _bearing_name(lab: str) -> list[Resource]:
 
 
 def owned(lab: str) -> list[Resource]:
-    """This lab's resources. Refuses a name that anything else bears."""
+    """Return this lab's resources. If anything else has the lab's name, refuse."""
     resources = _bearing_name(lab)
     for resource in resources:
         owner = resource.labels.get(OWNER)
@@ -75,7 +75,7 @@ def owned(lab: str) -> list[Resource]:
 
 
 def remove(lab: str) -> bool:
-    """Returns whether there was anything to remove. A miscounted network stays, to be reused."""
+    """Return whether there was anything to remove. A miscounted network stays, to be reused."""
     found_any, refusals = False, 0
     trouble: Exception | None = None
     # More than one pass, since the engine may still be creating what a killed run asked for.

@@ -29,7 +29,7 @@ REASONS_OF_A_STOP = "Not responding|Node unexpectedly rebooted"
 
 
 def resume(lab: Lab, manifest: Manifest) -> list[str]:
-    """Starts whatever has stopped. Returns the jobs that went down with their nodes."""
+    """Start whatever has stopped. Return the jobs that went down with their nodes."""
 
     def prepare(shell: Shell) -> bool:
         daemons.await_boot(lab, shell)
@@ -50,7 +50,7 @@ def resume(lab: Lab, manifest: Manifest) -> list[str]:
 
 
 def start_again(lab: Lab, manifest: Manifest, emptied: list[str]) -> list[str]:
-    """Returns the jobs that had run on the `emptied` hosts, which it requeues or cancels.
+    """Return the jobs that had run on the `emptied` hosts, which it requeues or cancels.
 
     A controller that has just started would go on showing those as RUNNING for half an hour.
     """
@@ -74,8 +74,7 @@ def start_accounting(lab: Lab, database: str) -> None:
     daemons.start_database(db)
     is_set_up = f"grep -qsx StorageLoc={database} /etc/slurmdbd/slurmdbd.conf"
     db.must(f"lab-users && {{ {is_set_up} || lab-database use {database}; }}")
-    db.must("lab-daemon start slurmdbd")
-    daemons.await_listening(db, "slurmdbd")
+    daemons.start(db, "slurmdbd")
 
 
 def start_controller(lab: Lab) -> None:
@@ -96,7 +95,7 @@ def start_nodes(lab: Lab, nodes: list[str]) -> None:
 
 
 def await_nodes(lab: Lab, hosts: list[str]) -> list[NodeRecord]:
-    """Waits until the controller has heard from the slurmd on each of these."""
+    """Wait until the controller has heard from the slurmd on each of these."""
     ctl = lab.shell(CONTROLLER)
     for _ in Deadline(daemons.START_SECONDS, max_pause=0.1):
         records = NodeRecord.parse_all(ctl.run("scontrol --all show node").stdout)

@@ -70,7 +70,7 @@ def find_work(lab: Lab, manifest: Manifest) -> Work:
 
 
 def save(lab: Lab, manifest: Manifest, work: Work) -> str:
-    """Copies it all into a new folder that only this user can read. Returns what to tell them."""
+    """Copy it all into a new folder that only this user can read. Return what to tell them."""
     parent = project_cache() / "saved"
     parent.mkdir(parents=True, exist_ok=True)
     folder = Path(tempfile.mkdtemp(dir=parent, prefix=time.strftime(f"{lab.name}-%Y%m%d-%H%M%S-")))
@@ -113,7 +113,7 @@ def listed(names: list[str]) -> str:
 
 
 def _copy_out(lab: Lab, source: str, target: Path) -> None:
-    """Copies files and links alone, with no owner and no special bits."""
+    """Copy files and links alone, with no owner and no special bits."""
     chunks, _ = engine().api.get_archive(lab.member(CONTROLLER).id, source)
     with tarfile.open(fileobj=io.BytesIO(b"".join(chunks))) as archive:
         for entry in archive:

@@ -21,6 +21,7 @@ from slurmlab.lab.claims import Claim
 from slurmlab.lab.cluster import Lab
 from slurmlab.lab.context import LabContext
 from slurmlab.lab.playbooks import play
+from slurmlab.lab.staging import missing_plugins
 from slurmlab.lab.switcher import Switcher
 from slurmlab.results.masking import Mask
 from slurmlab.results.model import Result
@@ -84,7 +85,7 @@ class LabCluster:
         return self._claim
 
     def open(self) -> None:
-        """Uses the running lab of this name, or starts one for this run alone."""
+        """Use the running lab of this name, or starts one for this run alone."""
         if self._trouble:
             raise self._trouble
         if self.version:
@@ -117,7 +118,7 @@ class LabCluster:
                     f"The lab {self.lab.name} runs the image {image}, not {wanted}. "
                     "Remove it with down.yml, or choose another --lab-name."
                 )
-        mounts.in_force(self.lab, [it.resolve() for it in self.variables.mounts])
+        mounts.active(self.lab, [it.resolve() for it in self.variables.mounts])
         manifest = self.lab.manifest()
         if manifest and "lab_slurm_conf" not in self.variables.given:
             # Whoever started the lab with settings of their own wants those judged.
@@ -158,7 +159,7 @@ class LabCluster:
         return self.variables.expect or self.lab.release
 
     def _require_plugins(self, scenario: Scenario) -> None:
-        for plugin in self.lab.missing_plugins(scenario.plugins):
+        for plugin in missing_plugins(self.lab.shell(CONTROLLER), scenario.plugins):
             since = release_data()["plugins"].get(plugin)
             if since and self.release < Release.parse(since):
                 raise NotApplicable(
@@ -178,28 +179,28 @@ class LabCluster:
         if portable and case:
             require_needs(portable, case, Facts(Commands(self.lab.shell(LOGIN))))
         partition = case.name if case and portable and portable.over == "partitions" else ""
-        bench = LabContext(self.lab, self.release, case, partition)
-        if not bench.prepare():
+        context = LabContext(self.lab, self.release, case, partition)
+        if not context.prepare():
             self._switcher.mark_dirty()
             self._switcher.enter(scenario.folder)
-            bench = LabContext(self.lab, self.release, case, partition)
-            if not bench.prepare():
-                nodes = (it for it in bench.watch.nodes.values() if not it.idle)
+            context = LabContext(self.lab, self.release, case, partition)
+            if not context.prepare():
+                nodes = (it for it in context.watch.nodes.values() if not it.idle)
                 states = "; ".join(f"{it.name} is {it.state} ({it.reason})" for it in nodes)
                 raise LabError(
                     f"{scenario.source}: a node is out of service from the start. {states}"
                 )
         if case and case.options and case.user == "alice":
-            _require_a_way_in(bench, scenario)
-        yield bench
+            _require_a_way_in(context, scenario)
+        yield context
         try:
-            bench.clean_up()
+            context.clean_up()
         except BaseException:
             self._switcher.mark_dirty()
             raise
-        if bench.has_used_root:
+        if context.has_used_root:
             self._switcher.doubt()
-        bench.confirm_clean_up()
+        context.confirm_clean_up()
 
     def _enter(self, scenario: Scenario) -> None:
         overlay = self._switcher.overlay
@@ -227,13 +228,13 @@ class LabCluster:
                 self._claim.remove()
 
 
-def _require_a_way_in(bench: LabContext, twin: Scenario) -> None:
+def _require_a_way_in(context: LabContext, twin: Scenario) -> None:
     """Raise if a twin refuses a plain job.
 
     A site's own rules may ask more of a job than the twin could guess.
     """
     has_rules = twin.accounting.qos or any(name.endswith(".lua") for name in twin.files)
-    if has_rules and not (done := bench.slurm("alice").dry_run()).ok:
+    if has_rules and not (done := context.slurm("alice").dry_run()).ok:
         raise LabError(
             f"the site's rules refuse a plain job here: {done.output}\nGive its options with "
             "lab_site_job, or as a target in lab_site_inventory."

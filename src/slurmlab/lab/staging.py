@@ -1,20 +1,26 @@
-"""Puts a configuration beside the one in force, and has the real tools check it there."""
+"""Puts a configuration beside the active one, and has the real tools check it there."""
 
 import hashlib
 import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import jinja2
 
 from slurmlab.core.archives import archive
 from slurmlab.core.errors import InputError, nearest_name
 from slurmlab.core.paths import ROOT
-from slurmlab.core.shell import COMMAND_NOT_FOUND
+from slurmlab.core.shell import COMMAND_NOT_FOUND, Shell
 from slurmlab.lab.cluster import Lab
 from slurmlab.scenarios.hosts import CONTROLLER
 from slurmlab.scenarios.spec import CONFIG_DIR, PROGRAM_KEYS, ClusterSpec
-from slurmlab.slurm.settings import known_keys
+from slurmlab.slurm.conffile import SlurmConf
+from slurmlab.slurm.settings import escape, known_keys
 
 INTERPRETER = re.compile(rb"#![ \t]*(?:/usr/bin/env[ \t]+(?:-S[ \t]+)?(?=\w+(?![\w=])))?(\S+)")
 STAGED = "/var/lib/slurm/staged"
 ROLE = ROOT / "roles" / "scenario"
+TEMPLATE = ROLE / "templates" / "slurm.conf.j2"
 
 
 def digest(spec: ClusterSpec) -> str:
@@ -22,10 +28,8 @@ def digest(spec: ClusterSpec) -> str:
     parts = (
         spec.lab_nodes,
         spec.overlay,
-        spec.nodes,
-        spec.settings,
-        spec.node_lines,
-        spec.partitions,
+        spec.hosts,
+        spec.conf,
         spec.files,
         spec.accounting,
         spec.reservations,
@@ -37,11 +41,24 @@ def digest(spec: ClusterSpec) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
-def stage(lab: Lab, spec: ClusterSpec, slurm_conf: str) -> None:
-    for plugin in lab.missing_plugins(spec.plugins):
+def render(conf: SlurmConf[str], template: Path = TEMPLATE) -> str:
+    """Return the text of slurm.conf."""
+    spelt = conf.map(lambda settings: {key: escape(it) for key, it in settings.items()})
+    source = template.read_text(encoding="utf-8")
+    return str(jinja2.Template(source, trim_blocks=True).render(conf=spelt))
+
+
+def missing_plugins(shell: Shell, plugins: Sequence[str]) -> list[str]:
+    """Return those that this host's Slurm lacks, of names such as job_submit/lua."""
+    files = shell.must("ls /etc/lab-plugins/").split() if plugins else []
+    return [it for it in plugins if f"{it.replace('/', '_')}.so" not in files]
+
+
+def stage(lab: Lab, spec: ClusterSpec, template: Path) -> None:
+    for plugin in missing_plugins(lab.shell(CONTROLLER), spec.plugins):
         raise InputError(f"{spec.source}: Slurm {lab.version} has no plugin {plugin}")
     _check_gathering(spec)
-    packed = archive(spec.files | {"slurm.conf": slurm_conf.encode()})
+    packed = archive(spec.files | {"slurm.conf": render(spec.conf, template).encode()})
     lab.shell(CONTROLLER).must(f"rm -rf {STAGED} && mkdir {STAGED} && tar -xm -C {STAGED}", packed)
     _check_lua(lab, spec)
     _check_programs(lab, spec)
@@ -53,8 +70,8 @@ def _check_gathering(spec: ClusterSpec) -> None:
 
     Under it, jobacct_gather/linux drops every sample whose smaps it can't open.
     """
-    gathers = "linux" in spec.settings.get("JobAcctGatherType", "")
-    if gathers and "usepss" in spec.settings.get("JobAcctGatherParams", "").lower():
+    gathers = "linux" in spec.conf.settings.get("JobAcctGatherType", "")
+    if gathers and "usepss" in spec.conf.settings.get("JobAcctGatherParams", "").lower():
         raise InputError(
             f"{spec.origin_of('JobAcctGatherParams')}: JobAcctGatherParams: with UsePss, Slurm "
             "would gather nothing, since a container without privileges can't read a job's "
@@ -72,11 +89,11 @@ def _check_lua(lab: Lab, spec: ClusterSpec) -> None:
 
 
 def _check_programs(lab: Lab, spec: ClusterSpec) -> None:
-    for key in PROGRAM_KEYS.intersection(spec.settings):
-        path = spec.settings[key].replace(f"{CONFIG_DIR}/", f"{STAGED}/")
+    for key in PROGRAM_KEYS.intersection(spec.conf.settings):
+        path = spec.conf.settings[key].replace(f"{CONFIG_DIR}/", f"{STAGED}/")
         if not set("*?[") & set(path) and not lab.shell(CONTROLLER).run(["test", "-x", path]).ok:
             raise InputError(
-                f"{spec.origin_of(key)}: {key}: the lab has no program {spec.settings[key]}. "
+                f"{spec.origin_of(key)}: {key}: the lab has no program {spec.conf.settings[key]}. "
                 "Put it into the scenario's folder, and give its name alone."
             )
         # Slurm only logs that an epilog could not start, so every job would still complete.

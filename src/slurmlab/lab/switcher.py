@@ -21,13 +21,13 @@ class Switcher:
         self._lab = lab
         self._nodes = variables.nodes
         self._active: Path | None = None
-        # None until the first look. What the checks themselves leave is not worth saving.
+        # It is None until the lab has been asked. What checks leave there is not worth saving.
         self._holds_work: bool | None = None
         # A scenario that could not be applied is not tried again for each of its checks.
         self._trouble: dict[Path, LabError] = {}
 
     def enter(self, scenario: Path) -> None:
-        """Puts the lab into the scenario, with every daemon running."""
+        """Put the lab into the scenario, with every daemon running."""
         if scenario in self._trouble:
             raise self._trouble[scenario]
         if self._active == scenario and not daemons.dead_services(self._lab, self._lab.nodes):
@@ -81,7 +81,7 @@ class Switcher:
         return False
 
     def doubt(self) -> None:
-        """Makes the next check's start look for changes to the configuration."""
+        """Make the next check's start look for changes to the configuration."""
         self._active = None
 
     def mark_dirty(self) -> None:

@@ -40,14 +40,14 @@ class ArrayPoller:
         self._seen_to_end: States = {}
 
     def poll(self) -> ArrayStatus:
-        """Makes at most four queries, however many tasks there are."""
+        """Make at most four queries, however many tasks there are."""
         try:
             return self._poll()
         except QueryFailed as error:
             return _no_answer(str(error))
 
     def wait(self, timeout: float, interval: float = 10) -> ArrayStatus:
-        """Polls until it has finished, through failed queries too. Raises TimeoutError."""
+        """Poll until it has finished, through failed queries too. Raises TimeoutError."""
         deadline = time.monotonic() + timeout
         while not (status := self.poll()).finished:
             if time.monotonic() >= deadline:
@@ -67,7 +67,7 @@ class ArrayPoller:
         return self._complete(known, active)
 
     def _complete(self, known: States, active: States) -> ArrayStatus:
-        """Adds the tasks that the controller does not have."""
+        """Add the tasks that the controller does not have."""
         backlog = None if active else self._queries.backlog()
         accounted = self._queries.accounting(self._submitted_after)
         if accounted is None:

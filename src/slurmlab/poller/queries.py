@@ -89,7 +89,7 @@ class Queries:
         return self._rows("sacct", reply._replace(stdout="\n".join(recent)))
 
     def backlog(self) -> int | None:
-        """The records that the controller has yet to hand to accounting, if it will say."""
+        """Return how many records the controller has yet to hand to accounting, if it says."""
         size = re.search(r"DBD Agent queue size:\s*(\d+)", self._run(["sdiag"]).stdout)
         return int(size[1]) if size else None
 

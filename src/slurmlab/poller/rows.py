@@ -18,7 +18,7 @@ class UnreadableRow(ValueError):
 
 
 def task_ids(ranges: str) -> list[int]:
-    """The tasks of a text such as `0-15:4,20%2`, as sbatch takes it and squeue prints it."""
+    """Return the tasks of a text such as `0-15:4,20%2`, as sbatch and squeue spell it."""
     tasks: list[int] = []
     for part in re.sub(r"%\d+$", "", ranges.strip()).split(","):
         match = SPAN.fullmatch(part.strip())
@@ -32,7 +32,7 @@ def task_ids(ranges: str) -> list[int]:
 
 
 def state_name(text: str) -> str:
-    """`CANCELLED by 0` and `CANCELLED+` are CANCELLED, and `OUT_OF_ME+` is OUT_OF_MEMORY."""
+    """Return the state's full name, such as CANCELLED for `CANCELLED by 0` or `CANCELLED+`."""
     word = text.split()[0]
     stem = word.removesuffix("+")
     if word == stem or stem in COUNTS_AS:

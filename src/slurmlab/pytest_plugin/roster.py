@@ -13,7 +13,7 @@ from slurmlab.results.model import NOT_RUN, Check, Outcome
 
 class Roster:
     def __init__(self, config: pytest.Config, checks: dict[str, Check]) -> None:
-        """It fills `checks`, by pytest's id."""
+        """Take the mapping in which each check is to be listed, by pytest's id."""
         self.checks = checks
         self.asked: asked.Asked = {}
         self._config = config

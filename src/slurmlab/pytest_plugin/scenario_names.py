@@ -11,7 +11,7 @@ from slurmlab.scenarios.scenario import DESCRIPTION_FILE
 
 
 def reference_of(item: pytest.Item) -> str:
-    """The scenario as the check names it."""
+    """Return the name or path by which the check asks for its scenario."""
     callspec = getattr(item, "callspec", None)
     if callspec and "lab_scenario" in callspec.params:
         return str(callspec.params["lab_scenario"])

@@ -64,7 +64,7 @@ def multiply(metafunc: pytest.Metafunc) -> None:
 
 
 def expand(patterns: Sequence[str], variables: Variables) -> list[str]:
-    """The names that a marker's globs match, among the shipped scenarios and the user's."""
+    """Return the shipped scenarios, and the user's, that a marker's globs match."""
     known = catalog.shipped() | catalog.select(variables.scenarios)
     names: list[str] = []
     for pattern in patterns:
@@ -98,7 +98,7 @@ def _turn(item: pytest.Item) -> int:
 
 
 def arrange(config: pytest.Config, items: list[pytest.Item], variables: Variables) -> None:
-    """Keeps the chosen scenarios' checks, grouped so that each scenario is applied once."""
+    """Keep the chosen scenarios' checks, grouped so that each scenario is applied once."""
     try:
         chosen = catalog.select(variables.scenarios)
     except InputError as error:

@@ -50,8 +50,8 @@ def lab_test(request: pytest.FixtureRequest) -> None:
 @pytest.fixture
 def lab_check(lab_test: None, request: pytest.FixtureRequest) -> LabContext:
     """`lab_bench`, once it is known that the test is meant for the lab."""
-    bench: LabContext = request.getfixturevalue("lab_bench")
-    return bench
+    context: LabContext = request.getfixturevalue("lab_bench")
+    return context
 
 
 def scenario(lab_test: None, request: pytest.FixtureRequest) -> Scenario:

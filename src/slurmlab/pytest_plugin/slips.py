@@ -35,7 +35,7 @@ class Slips:
             self._files.append(file_path)
 
     def pytest_ignore_collect(self, collection_path: Path, config: pytest.Config) -> None:
-        """By default pytest does not enter these, though a user may well keep checks there."""
+        """Note the checks in build/ and dist/, which pytest does not enter by default."""
         if collection_path.name in ("build", "dist") and not config.getoption("ignore"):
             self._files += collection_path.rglob("test_*.py")
 
@@ -90,7 +90,7 @@ class Slips:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_pyfunc_call(self) -> Generator[None, object, object]:
-        """A check's own `filterwarnings("ignore")` must not make `return False` pass."""
+        """Make `return False` an error, even in a check that ignores warnings."""
         with warnings.catch_warnings(action="error", category=pytest.PytestReturnNotNoneWarning):
             return (yield)
 

@@ -16,40 +16,40 @@ from slurmlab.slurm.records import JobRecord
 
 
 class SlurmLab:
-    def __init__(self, bench: LabContext) -> None:
-        self._bench = bench
-        self._faults = bench.faults()
-        self.version = bench.lab.version
-        self.slurm = bench.slurm(access.tools_user(bench.lab))
-        self.admin = bench.slurm("root")
-        self.ssh_host = access.ssh_alias(bench.lab)
+    def __init__(self, context: LabContext) -> None:
+        self._context = context
+        self._faults = context.faults()
+        self.version = context.lab.version
+        self.slurm = context.slurm(access.tools_user(context.lab))
+        self.admin = context.slurm("root")
+        self.ssh_host = access.ssh_alias(context.lab)
 
     @cached_property
     def ssh_config(self) -> Path:
-        return access.ssh_config(self._bench.lab)
+        return access.ssh_config(self._context.lab)
 
     @cached_property
     def commands(self) -> Path:
-        return access.commands_folder(self._bench.lab)
+        return access.commands_folder(self._context.lab)
 
     def submit(self, script: str = "true", **options: object) -> Job:
         return self.slurm.submit(script, "", **options)
 
     def gate(self) -> Gate:
-        return self._bench.gate()
+        return self._context.gate()
 
     def job(self, job_id: int | str) -> Job:
-        """A job, array or heterogeneous job that the tool under test submitted."""
+        """Follow a job, array or heterogeneous job that the tool under test submitted."""
         match = re.fullmatch(r"([0-9]+)(;\S+)?", str(job_id).strip())
         if not match:
             raise InputError(f"{job_id!r} is not the id of a job, or of a whole array")
-        watch = self._bench.watch
+        watch = self._context.watch
         watch.labels.setdefault(int(match[1]), f"job{len(watch.labels) + 1}")
-        watch.look()
+        watch.poll()
         return Job(int(match[1]), "", "", self.admin, watch)
 
     def preempt(self, job: Job | int | str) -> Job:
-        """Takes a job's nodes with one of higher priority, which it returns.
+        """Take a job's nodes with one of higher priority, which it returns.
 
         Of an array or a heterogeneous job, it takes the nodes of one running part.
         """
@@ -57,7 +57,7 @@ class SlurmLab:
         before = victim.wait_for_any("reach RUNNING", lambda it: it.state == "RUNNING")
         whole_nodes = {"nodelist": ",".join(before.nodes), "nodes": len(before.nodes)}
         user, options = self._outranking(before)
-        preemptor = self._bench.slurm(user).submit(
+        preemptor = self._context.slurm(user).submit(
             "true", "preemptor", exclusive=True, **whole_nodes | options
         )
 
@@ -99,7 +99,7 @@ class SlurmLab:
         return next(holders, ("root", None))
 
     def fail_node(self, node: str) -> Callable[[], None]:
-        """Returns a function that brings it back."""
+        """Return a function that brings it back."""
         return self._faults.fail_node(node)
 
     def stop(self, daemon: str) -> Callable[[], None]:

@@ -30,7 +30,7 @@ class ReportFolder:
         self.mask = Mask()
 
     def begin(self, pid: int, stopped: str = UNFINISHED, is_private: bool = False) -> None:
-        """Replaces the last run's files with a result that holds if this run never ends."""
+        """Replace the last run's files with a result that holds if this run never ends."""
         self.clear(pid)
         if is_private:
             self.make_private()

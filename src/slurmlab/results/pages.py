@@ -30,7 +30,7 @@ def _environment() -> jinja2.Environment:
 
 
 def _distinct(commands: list[dict[str, Any]]) -> dict[str, list[dict[str, Any]]]:
-    """Each command once, in order, with all the times that it was run."""
+    """Return each command once, in order, with all the times at which it was run."""
     runs: dict[str, list[dict[str, Any]]] = {}
     for entry in commands:
         runs.setdefault(entry["command"], []).append(entry)

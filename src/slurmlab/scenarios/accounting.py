@@ -45,7 +45,7 @@ class Accounting:
         return cls(qos, accounts, users)
 
     def first_commands(self) -> list[list[str]]:
-        """Arguments for sacctmgr that make the QOS, which slurm.conf and other QOS may name."""
+        """Return sacctmgr's arguments for making the QOS, which other settings may name."""
         # slurmdbd makes the QOS `normal` itself.
         names = [name for name in self.qos if name.lower() != "normal"]
         return [["add", "qos", ",".join(names)]] if names else []
@@ -69,7 +69,7 @@ class Accounting:
         return commands
 
     def extra_users(self) -> dict[str, int]:
-        """The uid of each user that the image does not have."""
+        """Return the uid of each user that the image does not have."""
         names = [name for name in self.users if name not in (*IMAGE_USERS, "root", "slurm")]
         return {name: uid for uid, name in enumerate(names, FIRST_EXTRA_UID)}
 

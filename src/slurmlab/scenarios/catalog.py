@@ -17,7 +17,7 @@ def shipped() -> dict[str, Path]:
 
 
 def find(reference: str, relative_to: Path = Path()) -> Path:
-    """The folder of one scenario. A bare name means a shipped one, if there is one."""
+    """Return a scenario's folder. A bare name means the shipped one, if there is one."""
     known = shipped()
     if reference.lower() in known:
         return known[reference.lower()]
@@ -31,7 +31,7 @@ def find(reference: str, relative_to: Path = Path()) -> Path:
 
 
 def select(references: Sequence[str]) -> dict[str, Path]:
-    """Folders by name. A user's folder stands in for the shipped scenario of the same name."""
+    """Return folders by name. A user's folder replaces the shipped scenario of its name."""
     known = shipped()
     chosen: dict[str, Path] = {}
     for reference in dict.fromkeys(references):

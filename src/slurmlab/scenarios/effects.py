@@ -25,7 +25,7 @@ def without_effect(
     settings: Mapping[str, str],
     release: Release,
 ) -> list[str]:
-    """Returns a sentence for each. A mistake in lab_slurm_conf is refused instead.
+    """Return a sentence for each. A mistake in lab_slurm_conf is refused instead.
 
     A scenario's mistakes are only reported: it may be a twin, which must keep its site's.
     """
@@ -38,7 +38,7 @@ def without_effect(
 
 
 def refuse_mistakes(overlay: Layer, release: Release) -> None:
-    """Refuses what is wrong over any scenario. What it removes can't be judged without one."""
+    """Refuse what is wrong over any scenario. What it removes can't be judged without one."""
     added = {
         key: [it for it in value if not it.startswith("-")] if isinstance(value, list) else value
         for key, value in overlay.items()
@@ -74,7 +74,7 @@ def _of_scenario(
 
 
 def _turned_off(scenario: Scenario, settings: Mapping[str, str]) -> Iterator[str]:
-    """Names what is outside slurm_conf, and needs a setting there."""
+    """Name what is outside slurm_conf, and needs a setting there."""
     accounting = scenario.accounting
     associations = (it for own in accounting.users.values() for it in own)
     entries = chain(accounting.qos.values(), accounting.accounts.values(), associations)

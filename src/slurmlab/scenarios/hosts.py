@@ -18,6 +18,8 @@ DAEMONS = {
 class Host:
     name: str
     role: str
+    # It is empty where only the host's name and role are of interest.
+    image: str = ""
 
     @property
     def daemons(self) -> tuple[str, ...]:
@@ -28,9 +30,10 @@ SERVICE_HOSTS = (Host(CONTROLLER, "controller"), Host(DATABASE, "database"), Hos
 FIXED_HOSTS = tuple(it.name for it in SERVICE_HOSTS)
 
 
-def with_nodes(nodes: Iterable[str]) -> list[Host]:
+def with_nodes(nodes: Iterable[str], image: str = "") -> list[Host]:
     """Return all hosts of a lab that has these compute nodes."""
-    return [*SERVICE_HOSTS, *(Host(name, "compute") for name in nodes)]
+    services = (Host(it.name, it.role, image) for it in SERVICE_HOSTS)
+    return [*services, *(Host(name, "compute", image) for name in nodes)]
 
 
 def home_of(daemon: str) -> str:

@@ -70,7 +70,7 @@ def is_defunct(key: str, release: Release) -> bool:
 
 
 def why_unread(what: str, settings: Mapping[str, str], release: Release) -> str:
-    """Names the other setting that keeps Slurm from reading a key or key:option, if one does."""
+    """Name the other setting that keeps Slurm from reading a key or key:option, if one does."""
     for rule in _data()["unread"]:
         value = settings.get(rule["key"], "")
         if (
@@ -83,12 +83,12 @@ def why_unread(what: str, settings: Mapping[str, str], release: Release) -> str:
 
 
 def name_of(word: str) -> str:
-    """An option as a message may show it."""
+    """Return an option's name without its value, which a message must not show."""
     return word.partition("=")[0][:MAX_SHOWN]
 
 
 def flaw_of_option(key: str, word: str, release: Release) -> Flaw | None:
-    """Says why this release would not read one option of a known key as it is written."""
+    """Say why this release would not read one option of a known key as it is written."""
     if re.fullmatch(BARE_VALUES.get(key, ""), word):
         return None
     if re.search(r"\s", word):

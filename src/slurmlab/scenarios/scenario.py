@@ -112,7 +112,7 @@ def make_scenario(folder: Path, description: object, files: dict[str, bytes]) ->
 
 
 def _read_files(folder: Path) -> dict[str, bytes]:
-    """Every file that is not hidden, in subfolders too, by its path in the folder."""
+    """Read every file that is not hidden, in subfolders too, by its path in the folder."""
     files: dict[str, bytes] = {}
     for parent, subfolders, names in os.walk(folder):
         subfolders[:] = sorted(name for name in subfolders if not name.startswith((".", "__")))

@@ -29,7 +29,7 @@ WORD = re.compile(rb"[\w.\x80-\xff-]+")
 
 
 def refuse_unloaded(source: Path, files: Mapping[str, bytes], slurm_conf: Layer) -> None:
-    """Refuses a Lua script or a configuration file that is surely meant for Slurm and is missed."""
+    """Refuse a Lua script or a configuration file that is surely meant for Slurm and is missed."""
     settings = merge([slurm_conf])
     for name in files:
         key = LUA_KEYS.get(name, "")
@@ -77,12 +77,12 @@ def _loads_lua(settings: Mapping[str, str], key: str) -> bool:
 
 
 def _letters(path: str) -> str:
-    """A file's name without its folder, its signs, and the .txt that Notepad adds."""
+    """Return the letters of a file's name, without the .txt that Notepad adds."""
     return re.sub(r"[^a-z]", "", PurePosixPath(path.lower().removesuffix(".txt")).name)
 
 
 def _unnamed(names: list[str], files: Mapping[str, bytes], settings: Iterable[str]) -> list[str]:
-    """Returns those of the names that neither a setting nor another file mentions."""
+    """Return those of the names that neither a setting nor another file mentions."""
     wanted = {name: _mentions_of(name) for name in names}
     texts = {"": " ".join(settings).encode(), **files}
     for source, text in texts.items() if wanted else ():

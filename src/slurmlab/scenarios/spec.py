@@ -14,8 +14,9 @@ from slurmlab.scenarios.effects import without_effect
 from slurmlab.scenarios.hosts import Host, with_nodes
 from slurmlab.scenarios.scenario import GPU_DEVICES, Scenario
 from slurmlab.scenarios.scripts import hides_lua_errors
+from slurmlab.slurm.conffile import SlurmConf
 from slurmlab.slurm.releases import Release, release_data
-from slurmlab.slurm.settings import Layer, escape, merge, read_layer
+from slurmlab.slurm.settings import Layer, merge, read_layer
 
 CONFIG_DIR = "/etc/slurm"
 PROGRAM_KEYS = {
@@ -61,10 +62,8 @@ class ClusterSpec:
     overlay: Layer
     lab_nodes: int
     hosts: list[Host]
-    settings: dict[str, str]
-    # The settings of each node, by Slurm's name for it. `hosts` has the containers' names.
-    node_lines: dict[str, dict[str, str]]
-    partitions: dict[str, dict[str, str]]
+    # Its nodes go by Slurm's names for them, and `hosts` by the containers' names.
+    conf: SlurmConf[str]
     files: dict[str, bytes]
     accounting: Accounting
     reservations: Entries
@@ -90,22 +89,11 @@ class ClusterSpec:
     def from_data(cls, data: dict[str, Any]) -> "ClusterSpec":
         typed: dict[str, Any] = {
             "hosts": [Host(**it) for it in data["hosts"]],
+            "conf": SlurmConf(**data["conf"]),
             "files": {name: b64decode(it) for name, it in data["files"].items()},
             "accounting": Accounting(**data["accounting"]),
         }
         return cls(**data | typed)
-
-    def for_template(self) -> dict[str, Any]:
-        """Return the lines of slurm.conf, with each value spelt as that file needs it."""
-
-        def spelt(settings: dict[str, str]) -> dict[str, str]:
-            return {key: escape(value) for key, value in settings.items()}
-
-        return {
-            "settings": spelt(self.settings),
-            "node_lines": {name: spelt(settings) for name, settings in self.node_lines.items()},
-            "partitions": {name: spelt(settings) for name, settings in self.partitions.items()},
-        }
 
     def origin_of(self, key: str) -> str:
         """Return where the user wrote a key."""
@@ -138,7 +126,9 @@ def _node_lines(scenario: Scenario, hosts: list[str]) -> dict[str, dict[str, str
     return lines
 
 
-def make_spec(scenario: Scenario, overlay: Layer, lab_nodes: int, release: Release) -> ClusterSpec:
+def make_spec(
+    scenario: Scenario, overlay: Layer, lab_nodes: int, release: Release, image: str = ""
+) -> ClusterSpec:
     defaults = _defaults()
     _refuse_fixed_keys(overlay, "lab_slurm_conf")
     for layer in (
@@ -170,15 +160,18 @@ def make_spec(scenario: Scenario, overlay: Layer, lab_nodes: int, release: Relea
     if hides_lua_errors(settings):
         settings["SlurmctldDebug"] = "info"
         sentences.append("SlurmctldDebug is raised to info, at which Slurm logs all errors of Lua.")
+    nodes = node_names(scenario, lab_nodes)
     return ClusterSpec(
         scenario=scenario.name,
         source=str(scenario.source),
         overlay=overlay,
         lab_nodes=lab_nodes,
-        hosts=with_nodes(node_names(scenario, lab_nodes)),
-        settings=settings,
-        node_lines=_node_lines(scenario, node_names(scenario, lab_nodes)),
-        partitions={name: merge([layer]) for name, layer in partitions.items()},
+        hosts=with_nodes(nodes, image),
+        conf=SlurmConf(
+            settings,
+            _node_lines(scenario, nodes),
+            {name: merge([layer]) for name, layer in partitions.items()},
+        ),
         files=_files(scenario, release),
         accounting=scenario.accounting,
         reservations=scenario.reservations,
@@ -216,7 +209,7 @@ def _check_files(scenario: Scenario) -> None:
 
 
 def _locate_programs(layer: Layer, scenario: Scenario, where: str) -> Layer:
-    """Turns `Prolog: prolog.sh` into the path that the scenario's file has in the lab."""
+    """Turn `Prolog: prolog.sh` into the path that the scenario's file has in the lab."""
     located = dict(layer)
     for key in PROGRAM_KEYS.intersection(layer):
         value = layer[key]

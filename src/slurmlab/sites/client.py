@@ -208,7 +208,7 @@ class SiteSlurm(Slurm):
         return NodeRecord.parse_all(self.must("scontrol", "show", "node", name))[0]
 
     def trouble_with(self, name: str) -> str:
-        """What keeps a node out of service now, if anything does."""
+        """Return what keeps a node out of service now, if anything does."""
         with refusing():
             node = self.node(name)
         return f"{name} is {state_of(node)}" if node.is_out_of_service else ""

@@ -12,6 +12,7 @@ from slurmlab.jobs.observations import Observed, observed_jobs
 from slurmlab.results.model import Check
 from slurmlab.sites import contests, destination
 from slurmlab.sites.client import SiteSlurm
+from slurmlab.sites.inventory import Preemption
 from slurmlab.sites.jobs import Target
 from slurmlab.sites.service import state_of
 from slurmlab.sites.state import SiteState
@@ -23,12 +24,14 @@ GATE_PAUSE = 1
 
 class SiteContext:
     def __init__(
-        self, visit: SiteState, portable: Portable, case: Case, target: Target | None
+        self, state: SiteState, portable: Portable, case: Case, target: Target | None
     ) -> None:
-        self.visit = visit
-        self.facts = visit.facts
+        self._state = state
+        # Checks know it by this name.
+        self.visit = state
+        self.facts = state.facts
         self.details: dict[str, str] = {}
-        self.watch = visit.watch()
+        self.watch = state.watch()
         self._portable = portable
         self._case = case
         self.target = target
@@ -39,7 +42,7 @@ class SiteContext:
     def contest(self) -> PreemptionPair:
         if self._portable.over != "contests":
             raise InputError('the fixture `contest` is for a check over "contests"')
-        return contests.arrange(self.visit.admission, self._case.subject)
+        return contests.arrange(self._state.admission, self._case.about(Preemption))
 
     def slurm(self, user: str) -> SiteSlurm:
         if user != "alice":
@@ -52,7 +55,7 @@ class SiteContext:
     def _targets(self) -> list[Target]:
         """Where this check's jobs may run."""
         if self._portable.over == "contests":
-            pair = self._case.subject
+            pair = self._case.about(Preemption)
             return [it.inside(pair.reservation) for it in (pair.victim, pair.preemptor)]
         return [self.target] if self.target and self._portable.over != "policies" else []
 
@@ -62,12 +65,12 @@ class SiteContext:
             return SiteSlurm(self.watch, None, {})
         is_sweep = self._portable.over == "sweeps"
         most = len(self.facts.nodes_of(self.target.partition)) if is_sweep else self._portable.jobs
-        return SiteSlurm(self.watch, self.visit.allowance(self._targets, most), self._case.options)
+        return SiteSlurm(self.watch, self._state.allowance(self._targets, most), self._case.options)
 
     def gate(self) -> Gate:
         self._has_gate = True
-        folder = self.visit.open_run_folder().folder
-        return Gate(self.visit.connection, self.watch.history, folder, GATE_PAUSE)
+        folder = self._state.open_run_folder().folder
+        return Gate(self._state.connection, self.watch.history, folder, GATE_PAUSE)
 
     def observe(self, name: str, value: object) -> None:
         self._observed[name] = (
@@ -90,14 +93,16 @@ class SiteContext:
     def confirm_pass(self) -> None:
         started = [it for it in self._records() if it.nodes]
         for record in started:
-            destination.require_placed(record, self._targets, self.visit.admission.facts)
+            destination.require_placed(record, self._targets, self._state.admission.facts)
         if started:
             where = destination.describe(started, self.facts.config["ClusterName"])
             self.details["Found"] = (
                 f"{self.details.get('Found', 'As promised.')} It ran in {where}."
             )
         # A failing Epilog drains its node, and leaves the job COMPLETED.
-        used = {node for record in self._records() for node in record.nodes} & self.visit.in_service
+        used = {
+            node for record in self._records() for node in record.nodes
+        } & self._state.in_service
         if used and self.target and self._portable.over != "sweeps":
             for node in filter(None, map(self._slurm.trouble_with, sorted(used))):
                 raise CheckFailed(f"the job ran, and left its node out of service: {node}")
@@ -109,10 +114,10 @@ class SiteContext:
         return record.state == "PREEMPTED"
 
     def account_for(self, check: Check) -> None:
-        if self.visit.run_folder and self.watch.labels:
+        if self._state.run_folder and self.watch.labels:
             with contextlib.suppress(LabError):
                 runs = self._runs()
-                self.visit.nodes_used |= self._nodes_that_ran(runs)
+                self._state.nodes_used |= self._nodes_that_ran(runs)
                 own = {record.id for record in self._records()}
                 check.jobs_run = len(own & {run.job_id for run in runs})
         check.details = self.details
@@ -123,9 +128,9 @@ class SiteContext:
                 self._spare_the_target(self.target, check)
 
     def _runs(self) -> list[Run]:
-        folder = self.visit.open_run_folder().folder
+        folder = self._state.open_run_folder().folder
         find = ["find", folder, "-name", "runs", "-exec", "cat", "{}", "+"]
-        return Run.parse_all(self.visit.connection.must(find))
+        return Run.parse_all(self._state.connection.must(find))
 
     def _nodes_that_ran(self, runs: list[Run]) -> set[str]:
         """Return the nodes that the scripts themselves recorded.
@@ -143,25 +148,25 @@ class SiteContext:
         With a failing Prolog, each further job would drain another node.
         """
         if self._portable.over == "partitions":
-            self.visit.halted[target.name] = (
+            self._state.halted[target.name] = (
                 f"a plain job did not run: {check.reason.splitlines()[0]}"
             )
-        own = self.visit.in_service.intersection(self.facts.nodes_of(target.partition))
-        for node in self.visit.commands.node_records():
+        own = self._state.in_service.intersection(self.facts.nodes_of(target.partition))
+        for node in self._state.commands.node_records():
             if node.name in own and node.is_out_of_service:
                 change = f"{node.name} became {state_of(node)}"
                 check.reason += f"\nMeanwhile {change}."
-                self.visit.halted[target.name] = change
+                self._state.halted[target.name] = change
 
     def evidence(self) -> Iterator[tuple[str, bytes]]:
         """Keep no files, since a site's logs and records hold other people's jobs."""
         return iter(())
 
     def clean_up(self) -> None:
-        run_folder = self.visit.run_folder
+        run_folder = self._state.run_folder
         if (
             run_folder
             and run_folder.may_have_jobs
-            and not self.visit.connection.clock.is_interrupted
+            and not self._state.connection.clock.is_interrupted
         ):
             run_folder.cancel_all()

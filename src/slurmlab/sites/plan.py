@@ -17,27 +17,27 @@ class PlannedCheck(NamedTuple):
     case: Case
 
 
-def plan(visit: SiteState, checks: list[PlannedCheck]) -> str:
+def plan(state: SiteState, checks: list[PlannedCheck]) -> str:
     """Return the plan as text.
 
     Its CPU hours are an upper bound: each start is charged with a whole node for its whole limit.
     """
-    site = visit.site
-    cluster = visit.facts.config["ClusterName"]
-    lines = [f"Plan for {site.name} ({cluster}), as {visit.user}, on Slurm {visit.client_version}:"]
+    site = state.site
+    cluster = state.facts.config["ClusterName"]
+    lines = [f"Plan for {site.name} ({cluster}), as {state.user}, on Slurm {state.client_version}:"]
     all_jobs, all_hours, ways = 0, 0.0, {}
     for name, target in site.targets.items():
-        power = routes.forecast(visit.admission, target)
-        ways[name] = routes.route(site, visit.admission, target, power)
-        lines += _remarks(visit, ways[name])
-        all_jobs += routes.needs_held_job(visit.admission, target)
+        power = routes.forecast(state.admission, target)
+        ways[name] = routes.route(site, state.admission, target, power)
+        lines += _remarks(state, ways[name])
+        all_jobs += routes.needs_held_job(state.admission, target)
     for name, portable, case in checks:
         if case.skip or not (asked := target_of(case)):
             continue
         way = ways[asked.name]
         if not portable.jobs or (way.way == "held" and portable.over in RUNS_JOBS):
             continue
-        jobs, hours = _cost(visit, portable, case, way.target)
+        jobs, hours = _cost(state, portable, case, way.target)
         all_jobs, all_hours = all_jobs + jobs, all_hours + hours
         lines.append(f"  {name}: {jobs} jobs in {asked.partition}, up to {hours:.2f} CPU hours")
     lines += [
@@ -49,15 +49,15 @@ def plan(visit: SiteState, checks: list[PlannedCheck]) -> str:
     return "\n".join(lines)
 
 
-def _remarks(visit: SiteState, route: routes.Route) -> list[str]:
+def _remarks(state: SiteState, route: routes.Route) -> list[str]:
     target, remarks = route.target, []
     if route.way == "held":
         return [f"  {target.name}: 1 held job only, since {route.power}. {routes.REMEDY}"]
     if route.way == "reserved":
         remarks.append(f"1 held job, and the others in {target.reservation}, since {route.power}")
-    elif routes.needs_held_job(visit.admission, target):
+    elif routes.needs_held_job(state.admission, target):
         remarks.append("1 held job first, to see whether its default QOS can preempt")
-    nodes = [visit.facts.nodes.get(it) for it in visit.facts.nodes_of(target.partition)]
+    nodes = [state.facts.nodes.get(it) for it in state.facts.nodes_of(target.partition)]
     if asleep := [it.name for it in nodes if it and it.is_powered_down]:
         remarks.append(f"{fold(asleep)} are powered down, and Slurm may start some for a job")
         if target.sweep:
@@ -66,8 +66,8 @@ def _remarks(visit: SiteState, route: routes.Route) -> list[str]:
     return [f"  {target.name}: {'; '.join(remarks)}."] if remarks else []
 
 
-def _cost(visit: SiteState, portable: Portable, case: Case, target: Target) -> tuple[int, float]:
-    facts, seconds = visit.facts, target.seconds
+def _cost(state: SiteState, portable: Portable, case: Case, target: Target) -> tuple[int, float]:
+    facts, seconds = state.facts, target.seconds
     if portable.over == "sweeps":
         nodes, _ = sweep.nodes_to_sweep(facts, target)
         return len(nodes), facts.cpus_of(nodes) * seconds / 3600

@@ -105,7 +105,7 @@ class Expected:
     unavailable_count: int
 
     def names(self, key: str, shown: str, kind: str = "slurm_conf", owner: str = "") -> bool:
-        """Whether this very value of a setting was promised."""
+        """Return whether this very value of a setting was promised."""
         promised = (it for it in self.promises if (it.kind, it.owner, it.key) == (kind, owner, key))
         return any(isinstance(it.value, str) and it.holds_for(shown) for it in promised)
 

@@ -37,17 +37,17 @@ def require_new(path: Path) -> None:
         raise InputError(f"{path} can't be written: there is no folder {path.parent}")
 
 
-def write(visit: SiteState, path: Path) -> str:
+def write(state: SiteState, path: Path) -> str:
     """Return a sentence on what was written."""
-    facts, gaps = visit.facts, []
+    facts, gaps = state.facts, []
     expect: dict[str, Any] = {"slurm": facts.config["SLURM_VERSION"]}
     readers: dict[str, Callable[[], object]] = {
-        "slurm": lambda: sorted(set(visit.versions().values())),
+        "slurm": lambda: sorted(set(state.versions().values())),
         "slurm_conf": lambda: _settings(facts),
         "partitions": lambda: {n: _pick(it, PARTITION_KEYS) for n, it in facts.partitions.items()},
         "nodes": lambda: _nodes(facts),
         "qos": lambda: _qos(facts),
-        "reservations": lambda: _reservations(facts, visit.site),
+        "reservations": lambda: _reservations(facts, state.site),
         "unavailable_nodes": lambda: _unavailable(facts),
     }
     for kind, read in readers.items():
@@ -64,7 +64,7 @@ def write(visit: SiteState, path: Path) -> str:
     if count > MAX_PROMISES:
         gaps.append(f"That is over the limit of {MAX_PROMISES} promises, so take some out.")
     remarks = [
-        f"What {visit.site.name} was on {date.today()}. Each line is now a promise, also for "
+        f"What {state.site.name} was on {date.today()}. Each line is now a promise, also for "
         "what is down, closed or unsafe today, so take out what should not stay.",
         "Give this file with -e @FILE, in place of the inventory's site_expect.",
         *gaps,

@@ -106,7 +106,7 @@ def _settle(found: Sweep, node: str, job: Job) -> None:
         found.ran.append(node)
         return
     if not records:
-        found.not_reached[node] = "Slurm forgot the job between two looks"
+        found.not_reached[node] = "Slurm forgot the job between two polls"
         return
     record = records[0]
     found.failed[node] = f"{record.state} ({record.reason}), exit code {record.exit_code}"

@@ -52,8 +52,8 @@ class SiteWatch(Watch):
         self.after_look: Callable[[], None] = lambda: None
         self._wait_seconds = wait_seconds
 
-    def look(self) -> None:
-        super().look()
+    def poll(self) -> None:
+        super().poll()
         self.after_look()
 
     def look_at_nodes(self) -> dict[str, NodeRecord]:

@@ -2,9 +2,10 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import Generic, TypeVar
 
 from slurmlab.core.errors import InputError
 from slurmlab.core.textfiles import read_bytes, unix_text
@@ -28,6 +29,26 @@ class Setting:
 
 
 Line = list[Setting]
+V = TypeVar("V")
+W = TypeVar("W")
+
+
+@dataclass(frozen=True)
+class SlurmConf(Generic[V]):
+    """What a slurm.conf holds. A value is a text, or a `Setting` where its origin matters."""
+
+    settings: dict[str, V]
+    # These two have the settings of each line, by the name that it gives.
+    nodes: dict[str, dict[str, V]]
+    partitions: dict[str, dict[str, V]]
+
+    def map(self, change: Callable[[dict[str, V]], dict[str, W]]) -> "SlurmConf[W]":
+        """Return a copy in which the general settings, and those of each line, are changed."""
+        return SlurmConf(
+            change(self.settings),
+            {name: change(it) for name, it in self.nodes.items()},
+            {name: change(it) for name, it in self.partitions.items()},
+        )
 
 
 def read_site_text(path: Path) -> str:

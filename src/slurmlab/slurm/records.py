@@ -27,7 +27,7 @@ ACCOUNTING_FIELDS = "JobID,State,ExitCode,NodeList,Start,End"
 
 
 def parse_fields(text: str, first_key: str) -> list[dict[str, str]]:
-    """The records of `scontrol show`, each of which starts with `first_key`."""
+    """Read the records of `scontrol show`, each of which starts with `first_key`."""
     records: list[dict[str, str]] = []
     for line in text.split("\n"):
         if line.startswith(f"{first_key}="):
@@ -44,7 +44,7 @@ def parse_fields(text: str, first_key: str) -> list[dict[str, str]]:
 
 
 def parse_config(text: str) -> dict[str, str]:
-    """`scontrol show config`, without the other files that it appends."""
+    """Read `scontrol show config`, without the other files that it appends."""
     settings: dict[str, str] = {}
     for key, value in re.findall(r"(?m)^([\w\[\]]+) *= ?(.*)$", text):
         settings.setdefault(key, value.strip())

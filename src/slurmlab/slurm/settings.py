@@ -1,4 +1,4 @@
-"""Slurm's settings as layers: reading one, and laying them over each other."""
+"""Slurm's settings as layers: reading one, and merging several."""
 
 import re
 from collections.abc import Iterable
@@ -115,6 +115,6 @@ def is_yes(value: object) -> bool:
 
 
 def escape(value: str) -> str:
-    """A value as slurm.conf must spell it to mean exactly this text."""
+    """Return a value as slurm.conf must spell it to mean exactly this text."""
     escaped = re.sub(r"[\\#]", r"\\\g<0>", value)
     return f'"{escaped}"' if re.search(r"\s", escaped) else escaped

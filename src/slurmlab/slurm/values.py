@@ -44,7 +44,7 @@ def clock_seconds(text: str) -> int | None:
 
 
 def meaning(key: str, value: str) -> frozenset[str]:
-    """The options in a value, each in one spelling."""
+    """Return the options in a value, each in one standard spelling."""
     key = key.lower()
     if key == "nodes":
         return frozenset(expand(SYNONYMS.get(value.lower(), value)))

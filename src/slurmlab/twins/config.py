@@ -10,7 +10,7 @@ from typing import Any
 
 from slurmlab.cluster.variables import Variables
 from slurmlab.core.shapes import options_of
-from slurmlab.slurm.conffile import Setting
+from slurmlab.slurm.conffile import Setting, SlurmConf
 from slurmlab.slurm.releases import Release, release_data
 from slurmlab.slurm.values import meaning
 from slurmlab.twins import database, hardware, jobs, shrink
@@ -34,13 +34,12 @@ STATES_OUT_OF_SERVICE = ("DOWN", "DRAIN", "FAIL", "FAILING", "FUTURE")
 
 
 @dataclass(frozen=True)
-class Replaced:
-    """What the twin changes or leaves out of a site's settings, for Slurm to judge all the same."""
+class Replaced(SlurmConf[Setting]):
+    """What the twin changes or leaves out of a site's settings, for Slurm to judge all the same.
 
-    # With their values as written, where those are not private.
-    settings: Settings
-    nodes: dict[str, Settings]
-    partitions: dict[str, Settings]
+    The values are as written, where they are not private.
+    """
+
     # Those whose values Slurm may not see, each with the start of its line.
     left_out: list[tuple[str, Setting]]
     by_feature: list[Setting]
@@ -48,10 +47,7 @@ class Replaced:
 
 
 @dataclass(frozen=True)
-class TwinConfig:
-    settings: Settings
-    nodes: dict[str, Settings]
-    partitions: dict[str, Settings]
+class TwinConfig(SlurmConf[Setting]):
     programs: dict[str, str]
     # The keys qos, accounts, users and ready_job of scenario.yml.
     rest: dict[str, Any]
@@ -78,12 +74,7 @@ class TwinConfig:
         def each(settings: Settings) -> Settings:
             return {key: new for key, it in settings.items() if (new := change(it))}
 
-        return replace(
-            self,
-            settings=each(self.settings),
-            nodes={name: each(it) for name, it in self.nodes.items()},
-            partitions={name: each(it) for name, it in self.partitions.items()},
-        )
+        return replace(self, **vars(self.map(each)))
 
 
 @contextlib.contextmanager
@@ -104,8 +95,8 @@ def make_config(variables: Variables) -> TwinConfig:
     path, record = variables.site_conf, Record()
     conf = read_site_conf(path)
     servers = LicenceServers(record)
-    conf.settings = servers.in_settings(conf.settings)
-    conf.partitions = {name: servers.in_settings(it) for name, it in conf.partitions.items()}
+    conf.settings.update(servers.in_settings(conf.settings))
+    conf.partitions.update({name: servers.in_settings(it) for name, it in conf.partitions.items()})
     kept = shrink.choose(conf, variables.site_nodes, record)
     scrubber = Scrubber(record, path.parent, _hosts_of(conf))
     written = dict(conf.settings)

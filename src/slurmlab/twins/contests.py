@@ -31,7 +31,7 @@ class Pair:
 
 
 def contests(partitions: Partitions, mode: str) -> list[Case]:
-    """Returns one pair of each kind whose victim should meet the fate `mode`."""
+    """Return one pair of each kind whose victim should meet the fate `mode`."""
     conf = merge([partitions.twin.scenario.slurm_conf, partitions.twin.overlay])
     if gap := partitions.twin.record.gaps.get("preemption"):
         return [Case("any", partitions.folder, skip=gap)] if mode == "OFF" else []
@@ -107,7 +107,7 @@ def _options(partitions: Partitions, entrant: Entrant) -> dict[str, object]:
 
 
 def _why_no_room(partitions: Partitions, contest: PreemptionPair) -> str:
-    """Says why one of the two jobs can't have the whole node, or nothing."""
+    """Explain why one of the two jobs can't have the whole node; else return an empty text."""
     cpus = partitions.cpus(contest.node)
     for options in map(dict, (contest.victim, contest.preemptor)):
         name = str(options["partition"])
@@ -127,12 +127,14 @@ def _why_no_room(partitions: Partitions, contest: PreemptionPair) -> str:
 def _why_no_answer(
     partitions: Partitions, conf: dict[str, str], pair: Pair, victim: dict[str, object]
 ) -> str:
-    """Says why the victim's fate can't be foretold, or would take too long, or nothing."""
+    """Explain why the victim's fate can't be foretold, or would take too long. Else it is empty."""
     both = [partitions.settings[it.partition] for it in (pair.victim, pair.rival)]
     sharing = (it.get("OverSubscribe") or it.get("Shared", "") for it in both)
     forced = [it for it in map(str.upper, sharing) if it.startswith("FORCE")]
-    in_force = jobs.qos_in_force(both[0], victim, partitions.all_qos).values()
-    exempt = max(clock_seconds(value_of(it, "PreemptExemptTime")) or 0 for it in (*in_force, conf))
+    applicable = jobs.applicable_qos(both[0], victim, partitions.all_qos).values()
+    exempt = max(
+        clock_seconds(value_of(it, "PreemptExemptTime")) or 0 for it in (*applicable, conf)
+    )
     if pair.fate == "OFF":
         if exempt:
             return "PreemptExemptTime would protect the first job in any case"

@@ -25,7 +25,7 @@ def contents(
     inventory: Mapping[str, Any],
     record: Record,
 ) -> dict[str, Any]:
-    """Returns the keys qos, accounts and users of scenario.yml.
+    """Return the keys qos, accounts and users of scenario.yml.
 
     It may take a key out of `settings`, and let stand-in QOS into one of `partitions`.
     """
@@ -69,7 +69,7 @@ def _named_by(partitions: Iterable[Settings], *keys: str) -> list[str]:
 def _stand_in_qos(
     settings: Settings, partitions: dict[str, Settings], given: dict[str, Options], record: Record
 ) -> dict[str, Options]:
-    """Returns the QOS that checks need, where the site's own are not known."""
+    """Return the QOS that checks need, where the site's own are not known."""
     stand_ins: dict[str, Options] = {}
     if "normal" in _named_by(partitions.values(), "DenyQos"):
         stand_ins[STAND_IN] = {}

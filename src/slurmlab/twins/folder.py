@@ -13,16 +13,17 @@ from slurmlab.core.errors import InputError
 from slurmlab.core.textfiles import read_text
 from slurmlab.images import store
 from slurmlab.images.build import slurm_version
+from slurmlab.lab.sandbox import Sandbox
 from slurmlab.scenarios.scenario import DESCRIPTION_FILE
 from slurmlab.scenarios.scripts import LUA_KEYS
 from slurmlab.slurm.conffile import read_site_text
 from slurmlab.slurm.releases import Release
 from slurmlab.slurm.values import meaning
+from slurmlab.twins.answers import Answers
 from slurmlab.twins.config import TwinConfig, make_config, without_unsafe_stubs
 from slurmlab.twins.record import RECORD_FILE, Record
 from slurmlab.twins.rehearsal import rehearse
 from slurmlab.twins.replaced import try_replaced
-from slurmlab.twins.sandbox import Sandbox
 from slurmlab.twins.scrub import READS_OUTSIDE
 from slurmlab.twins.siteconf import value_in
 
@@ -34,7 +35,7 @@ MET_NIL = re.compile(r"a nil value|got nil")
 
 
 def make_twin(variables: Variables, image: str, is_checked: bool) -> tuple[Record, bool]:
-    """Returns its record, and whether the folder had to be written.
+    """Return its record, and whether the folder had to be written.
 
     Only where the twin `is_checked` will a verdict tell of a Lua script that does not load.
     """
@@ -46,9 +47,10 @@ def make_twin(variables: Variables, image: str, is_checked: bool) -> tuple[Recor
     record = config.record
     record.slurm, record.made_from = slurm_version(image), made_from
     release = Release.parse(record.slurm)
-    with Sandbox(variables.name, image, release) as sandbox:
-        config = rehearse(without_unsafe_stubs(config, release), sandbox)
-        record.findings += try_replaced(config, sandbox, release)
+    with Sandbox(variables.name, image) as sandbox:
+        answers = Answers(sandbox, release)
+        config = rehearse(without_unsafe_stubs(config, release), answers)
+        record.findings += try_replaced(config, answers, release)
     _require_lua(record, variables.site_conf.parent, is_checked)
     _write(folder, config)
     return record, True

@@ -46,7 +46,7 @@ def options_of_targets(inventory: Mapping[str, Any]) -> list[Options]:
 
 
 def why_unusable(partition: Partition) -> str:
-    """Says why no ordinary user's job can run there, or nothing."""
+    """Explain why no ordinary user's job can run there; else return an empty text."""
     count = len(names(partition.get("Nodes", "")))
     reasons = {
         "it has no nodes": not count,
@@ -81,7 +81,7 @@ def is_hidden(partition: Partition) -> bool:
 def by_preference(
     partitions: Mapping[str, Partition], drawbacks: Mapping[str, bool] | None = None
 ) -> list[str]:
-    """Orders partitions so that the first is where most users' jobs go, and has two nodes."""
+    """Order partitions so that the first is where most users' jobs go, and has two nodes."""
 
     def rank(name: str) -> tuple[bool, ...]:
         own = partitions[name]
@@ -106,7 +106,7 @@ def plain_jobs(
     inventory: Mapping[str, Any],
     extra: Mapping[str, object],
 ) -> dict[str, dict[str, Any]]:
-    """Returns alice's options for each. A target there says best what the site's rules ask for."""
+    """Return alice's options for each. A target there says best what the site's rules ask for."""
     targets = {
         it.partition: it.options for it in read_targets(inventory.get("site_targets")).values()
     }
@@ -127,7 +127,7 @@ def plain_jobs(
 
 
 def _by_fitness(all_qos: Mapping[str, Options], partitions: Mapping[str, Partition]) -> list[str]:
-    """Orders QOS for plain jobs. One that opens a hidden partition is likely the admins' own."""
+    """Order QOS for plain jobs. One that opens a hidden partition is likely the admins' own."""
     of_hidden = {
         it for own in partitions.values() if is_hidden(own) for it in names(own.get("AllowQos", ""))
     }
@@ -146,10 +146,10 @@ def _by_fitness(all_qos: Mapping[str, Options], partitions: Mapping[str, Partiti
     return sorted(all_qos, key=rank)
 
 
-def qos_in_force(
+def applicable_qos(
     partition: Partition, options: Mapping[str, object], all_qos: Mapping[str, Options]
 ) -> dict[str, Options]:
-    """Returns the limits of the job's own QOS and of its partition's, by name."""
+    """Return the limits of the job's own QOS and of its partition's, by name."""
     both = (str(options.get("qos") or "normal").lower(), partition.get("QOS", "").lower())
     return {it: all_qos[it] for it in both if it in all_qos}
 
@@ -157,12 +157,12 @@ def qos_in_force(
 def fitting_options(
     partition: Partition, options: Mapping[str, object], all_qos: Mapping[str, Options]
 ) -> dict[str, str]:
-    """Returns the time and size that keep a job inside the limits of its partition and QOS."""
-    in_force = qos_in_force(partition, options, all_qos).values()
+    """Return the time and size that keep a job inside the limits of its partition and QOS."""
+    applicable = applicable_qos(partition, options, all_qos).values()
     longest = clock_seconds(partition.get("MaxTime", "")) or 60 * MINUTES
-    seconds = min(60 * MINUTES, longest, *qos.longest_seconds(in_force))
+    seconds = min(60 * MINUTES, longest, *qos.longest_seconds(applicable))
     fitting = {"time": str(max(1, seconds // 60))}
-    for limits in in_force:
+    for limits in applicable:
         fitting |= qos.least_options(limits)
     least = least_nodes(partition)
     return fitting | ({"nodes": str(least)} if least > 1 else {})
@@ -179,7 +179,7 @@ def first_job(
     path: Path,
 ) -> list[str]:
     for name in by_preference(partitions, {name: is_large(it) for name, it in jobs.items()}):
-        in_force = qos_in_force(partitions[name], jobs[name], all_qos).values()
-        if not why_unusable(partitions[name]) and not any(map(qos.obstacle, in_force)):
+        applicable = applicable_qos(partitions[name], jobs[name], all_qos).values()
+        if not why_unusable(partitions[name]) and not any(map(qos.obstacle, applicable)):
             return option_words(jobs[name])
     raise InputError(f"{path}: none of its partitions takes an ordinary user's job")

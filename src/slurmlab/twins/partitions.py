@@ -38,7 +38,7 @@ class Partitions:
         return self.twin.record.jobs.get(name, {"partition": name})
 
     def why_not(self, name: str) -> str:
-        """Says why no plain job can run there, or nothing."""
+        """Explain why no plain job can run there; else return an empty text."""
         is_out = self.twin.record.gaps.get(partition_topic(name)) == OUT_OF_SERVICE
         reason = (
             (OUT_OF_SERVICE if is_out else "")
@@ -48,7 +48,7 @@ class Partitions:
         return reason and f"{name} is not usable: {reason}"
 
     def why_cramped(self, name: str) -> str:
-        """Says why checks with several jobs, or with jobs of their own size, can't run there."""
+        """Say why checks with several jobs, or with jobs of their own size, can't run there."""
         options = self.options(name)
         if jobs.is_large(options):
             return f"{name} takes no job of one task, by MinNodes or MinTRES"
@@ -56,8 +56,8 @@ class Partitions:
         return limit and f"{name} takes too few jobs at once: {limit}"
 
     def low_limit(self, name: str, options: dict[str, object], **size: int) -> str:
-        in_force = jobs.qos_in_force(self.settings[name], options, self.all_qos)
-        lows = ((it, qos.obstacle(limits, **size)) for it, limits in in_force.items())
+        applicable = jobs.applicable_qos(self.settings[name], options, self.all_qos)
+        lows = ((it, qos.obstacle(limits, **size)) for it, limits in applicable.items())
         return next((f"the QOS {it} has {limit}" for it, limit in lows if limit), "")
 
     def node(self, name: str) -> dict[str, str]:

@@ -64,7 +64,7 @@ def _cases(twin: Twin, portable: Portable) -> list[Case]:
 
 
 def _best_partition(partitions: Partitions, portable: Portable) -> Case:
-    """Returns the place for a check whose answer does not depend on the partition."""
+    """Return the place for a check whose answer does not depend on the partition."""
     name = partitions.by_preference[0]
     options, skip = partitions.options(name), partitions.why_not(name)
     if is_large(options) or portable.jobs > 1 or "arrays" in portable.needs:
@@ -75,7 +75,7 @@ def _best_partition(partitions: Partitions, portable: Portable) -> Case:
 
 
 def _policy_gap(partitions: Partitions, policy: Policy) -> str:
-    """Says what the policy's answer depends on that the twin does not know, or nothing."""
+    """Say what the policy's answer depends on that the twin does not know, or nothing."""
     options, record = policy.options, partitions.twin.record
     asked = str(options.get("partition", policy.target.partition)).split(",")
     for topic in ("submission", "accounts", "qos", *map(partition_topic, asked)):

@@ -20,7 +20,7 @@ def value_of(limits: Limits, key: str) -> str:
 
 
 def obstacle(limits: Limits, submitted: int = 1, nodes: int = 1, cpus: int = 1) -> str:
-    """Returns the limit that is too low for so many jobs, or for a job of this size."""
+    """Return the limit that is too low for so many jobs, or for a job of this size."""
     needed = {"node": nodes, "cpu": max(cpus, nodes)}
     for key, value in limits.items():
         if re.match("(?i)(Grp|Max)Submit", key):
@@ -42,7 +42,7 @@ def longest_seconds(all_limits: Iterable[Limits]) -> list[int]:
 
 
 def least_options(limits: Limits) -> dict[str, str]:
-    """Returns sbatch's options for the smallest job that MinTRES lets in."""
+    """Return sbatch's options for the smallest job that MinTRES lets in."""
     least = _amounts(value_of(limits, "MinTRES"))
     options = {SBATCH_OPTIONS[it]: n for it, n in least.items() if it in SBATCH_OPTIONS}
     gres = [f"{it.removeprefix('gres/')}:{n}" for it, n in least.items() if it.startswith("gres/")]

@@ -77,7 +77,7 @@ class Record:
         self.note(what, "", how, reason)
 
     def lacks(self, sentence: str, *topics: str) -> None:
-        """Notes what is unknown, and the topics whose checks depend on it."""
+        """Note what is unknown, and the topics whose checks depend on it."""
         if sentence not in self.unknown:
             self.unknown.append(sentence)
         for topic in topics:
@@ -124,7 +124,7 @@ class Twin:
 
 
 def listed(names: Iterable[str], most: int = 12) -> str:
-    """Joins names for a sentence, and counts those past `most`."""
+    """Join names for a sentence, and count those past `most`."""
     shown = list(dict.fromkeys(names))
     if len(shown) > most:
         shown[most:] = [f"{len(shown) - most} more"]

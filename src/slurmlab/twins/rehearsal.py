@@ -12,9 +12,9 @@ from slurmlab.core.shapes import options_of
 from slurmlab.lab.reset import IGNORED_SETTING
 from slurmlab.scenarios.scripts import LUA_KEYS
 from slurmlab.slurm.conffile import Setting
+from slurmlab.twins.answers import Answer, Answers
 from slurmlab.twins.config import TwinConfig, without
 from slurmlab.twins.record import Finding, partition_topic
-from slurmlab.twins.sandbox import Answer, Sandbox
 
 Ask = Callable[[TwinConfig], Answer]
 
@@ -32,10 +32,10 @@ class Suspect:
         return f"{self.setting.key}={self.option or self.setting.value}"
 
 
-def rehearse(config: TwinConfig, sandbox: Sandbox) -> TwinConfig:
+def rehearse(config: TwinConfig, answers: Answers) -> TwinConfig:
     """Add Slurm's findings to the record, and return the configuration without what it refuses."""
     dropped = []
-    for culprit, finding in list(culprits_in(config, sandbox.answer)):
+    for culprit, finding in list(culprits_in(config, answers.answer)):
         config.record.findings.append(finding)
         if finding.how == "refuses" or IGNORED_SETTING.search(finding.words):
             dropped.append(culprit)

@@ -90,7 +90,7 @@ class Scrubber:
         return {key: kept for key, it in settings.items() if (kept := self._seen[it])}
 
     def as_written(self, settings: Settings) -> Settings:
-        """Returns those that scrubbing changed, with all that is not private in their values."""
+        """Return those that scrubbing changed, with all that is not private in their values."""
         return {
             key: replace(it, value=shown)
             for key, it in settings.items()
@@ -168,7 +168,7 @@ class Scrubber:
         return "a host, a program or a path" if TELLING_KEY.search(key) and not is_plain else ""
 
     def _private_option(self, option: str) -> str:
-        """Says what the option looks like, if it must stay at the site."""
+        """Say what the option looks like, if it must stay at the site."""
         name, _, value = option.partition("=")
         if not re.fullmatch(r"(mpi/)?[\w-]{1,41}", name) or is_secret("", name):
             return "a secret or a path"

@@ -8,7 +8,7 @@ from pathlib import Path
 from slurmlab.core import shapes
 from slurmlab.core.errors import InputError
 from slurmlab.core.shapes import options_of
-from slurmlab.slurm.conffile import Reader, Setting
+from slurmlab.slurm.conffile import Reader, Setting, SlurmConf
 from slurmlab.slurm.ranges import MAX_NAMES, expand
 from slurmlab.slurm.settings import known_keys
 
@@ -25,8 +25,8 @@ FUNCTION = re.compile(r"(?<!\w)(\w++)\{([^{}]*+)\}")
 NODE_STATE = re.compile("(?i)CLOUD|DOWN|DRAIN|EXTERNAL|FAIL|FAILING|FUTURE|IDLE|UNKNOWN")
 
 
-@dataclass
-class SiteConf:
+@dataclass(frozen=True)
+class SiteConf(SlurmConf[Setting]):
     settings: Settings = field(default_factory=dict)
     # Nodes of one line share one object.
     nodes: dict[str, Settings] = field(default_factory=dict)
@@ -95,8 +95,8 @@ def read_site_conf(path: Path) -> SiteConf:
             raise InputError(f"{first.where}: Slurm takes nothing after {first.key} on its line")
         else:
             down += [first] if kind == "downnodes" else []
-            conf.overridden += [conf.settings[kind]] if kind in conf.settings else []
-            conf.settings |= by_key([first])
+            conf.overridden.extend([conf.settings[kind]] if kind in conf.settings else [])
+            conf.settings.update(by_key([first]))
     if not conf.nodes or not conf.partitions:
         raise InputError(f"{path}: a twin needs a NodeName and a PartitionName line")
     _find_members(conf, NodeLists(conf, sets, path.with_name("topology.conf")), down)
@@ -182,7 +182,7 @@ class NodeLists:
 
 
 def read_topology(path: Path) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
-    """Returns the nodes of each leaf switch or block, and the switches below each other one."""
+    """Return the nodes of each leaf switch or block, and the switches below each other one."""
     lines = [(line[0].value, by_key(line)) for line in Reader(path).lines()]
     leaves, parents = (
         {name: names_in(line[key]) for name, line in lines if key in line}

@@ -24,14 +24,14 @@ PR_SET_PDEATHSIG = 1
 
 
 def note(events: str, verb: str, detail: object, text: bytes) -> None:
-    """Appends one line in one write, so that commands that run at once do not mix."""
+    """Append one line in one write, so that commands that run at once do not mix."""
     words = f"{time.time():.6f} {verb} {os.uname().nodename}-{os.getpid()} {detail} :"
     with open(events, "ab", buffering=0) as file:
         file.write(words.encode() + binascii.b2a_base64(text))
 
 
 def become_the_command() -> None:
-    """Undoes what Python did to this process as it started, and runs the real command."""
+    """Undo what Python did to this process as it started, and run the real command."""
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
     with open("/proc/self/environ", "rb") as file:
@@ -41,7 +41,7 @@ def become_the_command() -> None:
 
 
 def relay(stdout: int, stderr: int) -> bytes:
-    """Passes on what the command prints to these pipes, and returns its beginning and its end."""
+    """Pass on what the command prints to these pipes, and return its beginning and its end."""
     targets, kept, half = {stderr: 2, stdout: 1}, b"", MAX_REPLY_BYTES // 2
     while targets:
         for pipe in select.select(list(targets), [], [])[0]:
@@ -67,7 +67,7 @@ def write_all(target: int, chunk: bytes) -> bool:
 
 
 def run_and_note(events: str) -> int:
-    """Returns the command's exit status, or the number of the signal that ended it, negated."""
+    """Return the command's exit status, or the number of the signal that ended it, negated."""
     # A pipe must not take the place of a stream that the client has closed.
     while os.open(os.devnull, os.O_RDWR) <= 2:
         pass

@@ -2,7 +2,7 @@
 
 from slurmlab.clients import proofs
 from slurmlab.clients.driver import ClientDriver
-from slurmlab.clients.showing import MANY_LOOKS
+from slurmlab.clients.showing import MANY_POLLS
 from slurmlab.clients.situations.model import situation
 from slurmlab.core.errors import LabError
 
@@ -25,7 +25,7 @@ def array_folded(driver: ClientDriver) -> None:
     _await_folded_row(driver)
     driver.await_accounting("RUNNING", task=0)
     driver.show(
-        "running tasks, and a folded row", proofs.state(driver.job_id, "PENDING"), looks=MANY_LOOKS
+        "running tasks, and a folded row", proofs.state(driver.job_id, "PENDING"), polls=MANY_POLLS
     )
     driver.finish(ends=8)
 

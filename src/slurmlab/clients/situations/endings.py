@@ -4,7 +4,7 @@ import contextlib
 
 from slurmlab.clients import proofs
 from slurmlab.clients.driver import ClientDriver, ClientEnded
-from slurmlab.clients.showing import MANY_LOOKS
+from slurmlab.clients.showing import MANY_POLLS
 from slurmlab.clients.situations.model import situation
 from slurmlab.core.errors import LabError
 
@@ -130,7 +130,7 @@ def long_wait(driver: ClientDriver) -> None:
     driver.await_submission()
     driver.until("the job waited for it", lambda: driver.records[0].reason == "Licenses")
     pending = proofs.state(driver.job_id, "PENDING")
-    driver.show("PENDING (Licenses)", pending, at_least=25, looks=MANY_LOOKS)
+    driver.show("PENDING (Licenses)", pending, at_least=25, polls=MANY_POLLS)
     if driver.events.starts:
         raise LabError("the job started without its licence")
     driver.admin.must("scancel", holder_id)
