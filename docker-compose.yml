@@ -31,6 +31,7 @@ x-mounts: &mounts
   - &config {type: volume, source: config, target: /etc/slurm, volume: {nocopy: true}}
   - &munge {type: volume, source: munge, target: /etc/munge, volume: {nocopy: true}}
   - &logs {type: volume, source: logs, target: /var/log/slurm, volume: {nocopy: true}}
+  - &clock {type: volume, source: clock, target: /var/lib/lab-clock, volume: {nocopy: true}}
   - {type: volume, source: state, target: /var/lib/slurm, volume: {nocopy: true}}
   - {type: volume, source: home, target: /users, volume: {nocopy: true}}
   - {type: volume, source: control, target: /lab, volume: {nocopy: true}}
@@ -54,6 +55,7 @@ services:
       - *config
       - *munge
       - *logs
+      - *clock
       - {type: volume, source: database, target: /var/lib/lab-mariadb}
 
   login:
@@ -76,6 +78,7 @@ networks:
   cluster: {internal: true, labels: *labels}
 
 volumes:
+  clock: {labels: *labels}
   config: {labels: *labels}
   control: {labels: *labels}
   database: {labels: *labels}

@@ -71,8 +71,8 @@ def scaling(what: str, work: Callable[[int], Callable[[], object]], size: int) -
 
 
 def polling() -> Iterator[Row]:
-    with running(slurm_conf={"MaxArraySize": 10_000, "MaxJobCount": 30_000}), Lab(NAME) as lab:
-        shell = lab.shell("login")
+    with running(slurm_conf={"MaxArraySize": 10_000, "MaxJobCount": 30_000}):
+        shell = Lab(NAME).shell("login")
 
         def run(argv: list[str]) -> Reply:
             done = shell.run(argv)

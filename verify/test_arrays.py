@@ -202,12 +202,13 @@ def test_one_task_is_preempted(slurm, gate, epilog, requeue):
 
 
 @pytest.mark.scenario("array-purged")
-def test_after_the_controller_has_forgotten(slurm):
+def test_after_the_controller_has_forgotten(slurm, clock):
     """Past MinJobAge squeue calls the id invalid, and accounting alone has the answer."""
     array = slurm.submit_array("0-2", '[ "$SLURM_ARRAY_TASK_ID" != 2 ]')
     array.wait_for_tasks(["sacct"], COMPLETED=[0, 1], FAILED=[2])
 
-    slurm.wait_until("the controller forgot the array", lambda: not array.squeue())
+    with clock.fast_forward(step=10, limit=20):
+        slurm.wait_until("the controller forgot the array", lambda: not array.squeue())
 
     assert "Invalid job id" in slurm.ask("scontrol", "show", "job", array.id).output
     status = array.wait_for_poller()

@@ -184,7 +184,7 @@ def test_qos_preempts_the_qos_it_names(slurm, gate):
 
 
 @pytest.mark.scenario("preempt-exempt")
-def test_job_is_safe_inside_its_exempt_time(slurm, gate):
+def test_job_is_safe_inside_its_exempt_time(slurm, gate, clock):
     """A preemptor waits until the victim has run for PreemptExemptTime, and then takes over."""
     exempt_seconds = 12
     victim = start_victim(slurm, gate.wait)
@@ -195,7 +195,9 @@ def test_job_is_safe_inside_its_exempt_time(slurm, gate):
     preemptor.wait_until(
         "get the scheduler's attention", lambda it: it.reason == "Resources" or it.nodes
     )
-    first_chance = int(slurm.must("date", "+%s")) - started
+    first_chance = clock.now().timestamp() - started
+    # The scheduler has a pass here, with which a shorter exempt time would show.
+    clock.advance_to(started + exempt_seconds - 2)
     # With Slurm's own sched_interval, the next chance may come a minute after the exempt time.
     preempted = victim.wait_for("PREEMPTED", timeout=120)
     assert preempted.time("EndTime") - started >= exempt_seconds, "it was preempted too soon"
@@ -216,7 +218,7 @@ GATE
 
 
 @pytest.mark.scenario("preempt-grace")
-def test_grace_time_warns_and_then_kills(slurm, gate):
+def test_grace_time_warns_and_then_kills(slurm, gate, clock):
     """Tasks get SIGCONT and SIGTERM at once. The script gets nothing until the grace is up."""
     victim = start_victim(slurm, STUBBORN_JOB.replace("GATE", gate.wait), time=10)
     victim.wait_for_output("ready")
@@ -226,6 +228,8 @@ def test_grace_time_warns_and_then_kills(slurm, gate):
     chosen = victim.wait_for_preemption()
     end = chosen.time("EndTime")
     assert end - chosen.time("PreemptTime") == 6, "EndTime is not GraceTime after PreemptTime"
+    victim.wait_until("note its warning", lambda it: it.is_final or "task TERM" in victim.output())
+    clock.advance_to(end - 2)
     victim.wait_for("PREEMPTED")
     preemptor.wait_for("COMPLETED")
     lines = [line.split() for line in victim.output().splitlines()]

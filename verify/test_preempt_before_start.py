@@ -1,5 +1,7 @@
 """Preemption of a job whose script has not started, because a gate holds its prolog."""
 
+import contextlib
+
 import pytest
 
 WHOLE_NODE = {"nodelist": "n1", "exclusive": True}
@@ -12,7 +14,7 @@ def is_over(attempt):
 
 
 @pytest.fixture
-def preempt_while_held(slurm, gate, controller_log, observe):
+def preempt_while_held(slurm, gate, clock, controller_log, observe):
     def check(hook, grace, should):
         assert "Alloc" in slurm.config()["PrologFlags"].split(","), "PrologFlags lacks Alloc"
         hook.hold()
@@ -31,8 +33,11 @@ def preempt_while_held(slurm, gate, controller_log, observe):
             chosen = victim.wait_for_preemption()
             assert chosen.time("EndTime") - chosen.time("PreemptTime") == grace
             assert chosen.state in should["during_grace"], "the victim's state in its grace"
+            # A kill that came too soon would show here.
+            clock.advance_to(chosen.time("EndTime") - 2)
         # With a grace, the kill may wait for a timer that fires every 30 s.
-        victim.wait_until("get killed", lambda it: is_over(it) or controller_log.kills(), 90)
+        with clock.fast_forward(step=30, limit=30) if grace else contextlib.nullcontext():
+            victim.wait_until("get killed", lambda it: is_over(it) or controller_log.kills(), 90)
 
         hook.release()
         ended = victim.wait_until("end", is_over)

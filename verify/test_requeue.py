@@ -8,7 +8,7 @@ HELD_REASON = "launch_failed_requeued_held"
 
 
 @pytest.mark.scenario("requeue-prolog")
-def test_pinned_job_retries_on_its_resumed_node(slurm, admin, prolog):
+def test_pinned_job_retries_on_its_resumed_node(slurm, admin, prolog, clock):
     """A job tied to the node that its Prolog drained waits, unheld, and runs after a resume."""
     prolog.fail(attempts=1)
     job = slurm.submit(nodelist="n1", requeue=True)
@@ -18,6 +18,7 @@ def test_pinned_job_retries_on_its_resumed_node(slurm, admin, prolog):
     assert requeued.priority != 0, "the requeued job is held"
     assert requeued.reason != HELD_REASON
     assert slurm.wait_for_node("n1", "DRAIN").reason == "Prolog error"
+    clock.advance_to(requeued.time("EligibleTime") or 0)
     slurm.wait_until(
         "the scheduler turned the job away for want of its node",
         lambda: re.search("ReqNodeNotAvail|DRAINED", job.record().reason) or job.runs(),

@@ -158,22 +158,24 @@ def test_reservation_keeps_its_node_for_its_user(slurm, slurm_as):
 
 
 @pytest.mark.scenario("sched-time-limit")
-def test_time_limit_warns_and_then_ends_the_job(slurm, gate):
+def test_time_limit_warns_and_then_ends_the_job(slurm, gate, clock):
     """--signal arrives ahead of the limit. Slurm looks at limits every 30 s, and so warns early."""
-    job = slurm.submit(
-        f"trap 'echo warned at $EPOCHSECONDS' USR1; {gate.wait}", time=1, signal="B:USR1@10"
-    )
-    job.wait_for_start()
+    script = f"trap 'echo warned at $EPOCHSECONDS' USR1; echo ready; {gate.wait}"
+    job = slurm.submit(script, time=1, signal="B:USR1@10")
+    job.wait_for_output("ready")
     limit = job.record().time("EndTime")
 
-    ended = job.wait_for("TIMEOUT", timeout=130)
+    with clock.fast_forward(step=30, limit=30):
+        job.wait_until("get warned", lambda it: it.is_final or "warned" in job.output(), 130)
+    with clock.fast_forward(step=10, limit=60):
+        ended = job.wait_for("TIMEOUT", timeout=130)
 
-    first, *_, last = job.output().splitlines()
-    was_warned_in_time = first.startswith("warned at ") and int(first.split()[-1]) < limit
-    if not was_warned_in_time:
+    lines = job.output().splitlines()
+    warnings = [int(it.split()[-1]) for it in lines if it.startswith("warned at ")]
+    if not warnings or warnings[0] >= limit:
         slurm.watch.require_no_stall("the warning", within=130)
-    assert was_warned_in_time, f"the limit was at {limit}, and its output begins: {first}"
-    assert "DUE TO TIME LIMIT" in last
+        pytest.fail(f"it was not warned before its limit at {limit}. It printed: {lines}")
+    assert "DUE TO TIME LIMIT" in lines[-1]
     assert ended.time("EndTime") >= limit
     assert [attempt.state for attempt in job.attempts()] == ["TIMEOUT"]
 

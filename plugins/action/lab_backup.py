@@ -11,7 +11,7 @@ from slurmlab.lab.cluster import Lab, Manifest
 class ActionModule(LabAction):
     def perform(self, variables: Variables, **arguments: Any) -> dict[str, Any]:
         previous = Manifest(**arguments["previous"])
-        with Lab(variables.name) as lab:
-            if work := saving.find_work(lab, previous):
-                self.notice(saving.save(lab, previous, work))
+        lab = Lab(variables.name)
+        if work := saving.find_work(lab, previous):
+            self.notice(saving.save(lab, previous, work))
         return {"changed": bool(work), "running": work.running, "waiting": work.waiting}

@@ -7,6 +7,7 @@ from slurmlab.app.action import LabAction
 from slurmlab.cluster.variables import Variables
 from slurmlab.lab import doctor, resources
 from slurmlab.lab.claims import Claim
+from slurmlab.lab.cluster import Lab
 
 
 class ActionModule(LabAction):
@@ -29,5 +30,6 @@ class ActionModule(LabAction):
                 claim.keep()
             case "existing":
                 claim.require_lab()
+                Lab(variables.name).connect_all()
                 claim.keep()
         return {}

@@ -12,5 +12,5 @@ from slurmlab.scenarios.hosts import Host
 class ActionModule(LabAction):
     def perform(self, variables: Variables, **arguments: Any) -> dict[str, Any]:
         hosts = [Host(**it) for it in arguments["hosts"]]
-        with Lab(variables.name) as lab:
-            return {"changed": bring_up(lab, hosts, arguments["override"])}
+        lab = Lab(variables.name)
+        return {"changed": bring_up(lab, hosts, arguments["override"])}

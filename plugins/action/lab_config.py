@@ -12,14 +12,14 @@ from slurmlab.scenarios.spec import ClusterSpec
 
 class ActionModule(LabAction):
     def perform(self, variables: Variables, **arguments: Any) -> dict[str, Any]:
-        with Lab(variables.name) as lab:
-            match arguments["state"]:
-                case "staged":
-                    spec = ClusterSpec.from_data(arguments["spec"])
-                    staging.stage(lab, spec, Path(arguments["template"]))
-                case "live":
-                    reset.go_live(lab)
-                case "restored":
-                    if lost := reset.roll_back(lab, Manifest(**arguments["previous"])):
-                        self.notice(f"Requeued if possible, or cancelled: {saving.listed(lost)}.")
+        lab = Lab(variables.name)
+        match arguments["state"]:
+            case "staged":
+                spec = ClusterSpec.from_data(arguments["spec"])
+                staging.stage(lab, spec, Path(arguments["template"]))
+            case "live":
+                reset.go_live(lab, ClusterSpec.from_data(arguments["spec"]))
+            case "restored":
+                if lost := reset.roll_back(lab, Manifest(**arguments["previous"])):
+                    self.notice(f"Requeued if possible, or cancelled: {saving.listed(lost)}.")
         return {"changed": True}

@@ -12,14 +12,14 @@ from slurmlab.scenarios.spec import ClusterSpec
 class ActionModule(LabAction):
     def perform(self, variables: Variables, **arguments: Any) -> dict[str, Any]:
         spec = ClusterSpec.from_data(arguments["spec"])
-        with Lab(variables.name) as lab:
-            match arguments["role"]:
-                case "database":
-                    reset.start_accounting(lab, spec, arguments["database"])
-                case "controller":
-                    reset.start_controller(lab, spec)
-                case "compute":
-                    if jobs := arguments["ends"]:
-                        self.notice(saving.ended(lab, "running", jobs))
-                    reset.start_nodes(lab, spec)
+        lab = Lab(variables.name)
+        match arguments["role"]:
+            case "database":
+                reset.start_accounting(lab, spec, arguments["database"])
+            case "controller":
+                reset.start_controller(lab, spec)
+            case "compute":
+                if jobs := arguments["ends"]:
+                    self.notice(saving.ended(lab, "running", jobs))
+                reset.start_nodes(lab, spec)
         return {"changed": True}

@@ -11,8 +11,8 @@ from slurmlab.scenarios.spec import ClusterSpec
 
 class ActionModule(LabAction):
     def perform(self, variables: Variables, **arguments: Any) -> dict[str, Any]:
-        with Lab(variables.name) as lab:
-            reset.confirm(lab, ClusterSpec.from_data(arguments["spec"]), arguments["database"])
-            if jobs := arguments["ends"]:
-                self.notice(saving.ended(lab, "waiting", jobs))
+        lab = Lab(variables.name)
+        reset.confirm(lab, ClusterSpec.from_data(arguments["spec"]), arguments["database"])
+        if jobs := arguments["ends"]:
+            self.notice(saving.ended(lab, "waiting", jobs))
         return {"changed": True}

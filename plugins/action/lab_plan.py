@@ -12,27 +12,27 @@ from slurmlab.lab.cluster import Lab, Manifest
 
 class ActionModule(LabAction):
     def perform(self, variables: Variables, **arguments: Any) -> dict[str, Any]:
-        with Lab(variables.name) as lab:
-            previous = lab.manifest()
-            spec = applied.spec_for(lab, variables, previous)
-            for sentence in spec.without_effect:
-                self.say(sentence)
-            is_active = applied.is_active(lab, spec, previous)
-            may_resume = arguments["resume"] and not is_active
-            now, before = lab.hosts(), lab.hosts(previous.nodes) if previous else spec.hosts
-            return {
-                "spec": spec.to_data(),
-                "database": f"accounting_{secrets.token_hex(4)}",
-                "is_active": is_active,
-                "has_stopped": bool(may_resume and previous and _has_stopped(lab, previous)),
-                "previous": previous and asdict(previous),
-                "hosts": list(map(asdict, spec.hosts)),
-                "hosts_now": list(map(asdict, now)),
-                "hosts_before": list(map(asdict, before)),
-                "hosts_meanwhile": list(map(asdict, dict.fromkeys([*now, *spec.hosts]))),
-                # The spec holds the scenario's files, which -v would print.
-                "_ansible_no_log": True,
-            }
+        lab = Lab(variables.name)
+        previous = lab.manifest()
+        spec = applied.spec_for(lab, variables, previous)
+        for sentence in spec.without_effect:
+            self.say(sentence)
+        is_active = applied.is_active(lab, spec, previous)
+        may_resume = arguments["resume"] and not is_active
+        now, before = lab.hosts(), lab.hosts(previous.nodes) if previous else spec.hosts
+        return {
+            "spec": spec.to_data(),
+            "database": f"accounting_{secrets.token_hex(4)}",
+            "is_active": is_active,
+            "has_stopped": bool(may_resume and previous and _has_stopped(lab, previous)),
+            "previous": previous and asdict(previous),
+            "hosts": list(map(asdict, spec.hosts)),
+            "hosts_now": list(map(asdict, now)),
+            "hosts_before": list(map(asdict, before)),
+            "hosts_meanwhile": list(map(asdict, dict.fromkeys([*now, *spec.hosts]))),
+            # The spec holds the scenario's files, which -v would print.
+            "_ansible_no_log": True,
+        }
 
 
 def _has_stopped(lab: Lab, previous: Manifest) -> bool:

@@ -11,13 +11,13 @@ from slurmlab.lab.cluster import Lab, Manifest
 class ActionModule(LabAction):
     def perform(self, variables: Variables, **arguments: Any) -> dict[str, Any]:
         manifest = Manifest(**arguments["previous"])
-        with Lab(variables.name) as lab:
-            try:
-                lost = restart.resume(lab, manifest)
-            except daemons.SlurmDied as error:
-                self.say(f"The lab {lab.name} can't go on as it was, and starts afresh: {error}")
-                return {"changed": True, "suffices": False}
-            suffices = not applied.asks_for_another(lab, variables, manifest)
+        lab = Lab(variables.name)
+        try:
+            lost = restart.resume(lab, manifest)
+        except daemons.SlurmDied as error:
+            self.say(f"The lab {lab.name} can't go on as it was, and starts afresh: {error}")
+            return {"changed": True, "suffices": False}
+        suffices = not applied.asks_for_another(lab, variables, manifest)
         if suffices:
             self.say(
                 f"The lab {lab.name} had stopped. It is back in the scenario {manifest.scenario}, "

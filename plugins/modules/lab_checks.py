@@ -10,6 +10,7 @@ extends_documentation_fragment:
   - lab_options.slurm
   - lab_options.base
   - lab_options.nodes
+  - lab_options.clock
   - lab_options.mounts
   - lab_options.scenarios
   - lab_options.slurm_conf

@@ -15,7 +15,7 @@ options:
     required: true
     choices: [staged, live, restored]
   spec:
-    description: The spec that lab_plan returned. V(staged) needs it.
+    description: The spec that lab_plan returned. V(staged) and V(live) need it.
     type: dict
   template:
     description: The path of slurm.conf's template. V(staged) needs it.
@@ -28,5 +28,6 @@ options:
 EXAMPLES = """
 - name: Stop Slurm, and put the staged files in place
   lab_config:
+    spec: "{{ scenario_plan.spec }}"
     state: live
 """

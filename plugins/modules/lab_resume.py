@@ -9,6 +9,7 @@ extends_documentation_fragment:
   - lab_options.name
   - lab_options.scenario
   - lab_options.nodes
+  - lab_options.clock
   - lab_options.slurm_conf
 options:
   previous:

@@ -328,8 +328,8 @@ CONTROLS = [
     ),
     Control(
         "sched-time-limit",
-        {"test_time_limit_warns_and_then_ends_the_job": "its output begins: late"},
-        **breaking(bash="echo late; trap() { builtin trap '' USR1; }"),
+        {"test_time_limit_warns_and_then_ends_the_job": "it was not warned before its limit"},
+        **breaking(bash="trap() { builtin trap '' USR1; }"),
     ),
     Control(
         "sched-gpu",

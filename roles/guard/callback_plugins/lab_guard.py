@@ -1,12 +1,15 @@
 """Watches over the lab's plays from Ansible's main process, where no option can skip it."""
 
+import gc
 import sys
 from pathlib import Path
 from typing import Any
 
+from ansible import constants
 from ansible.plugins.callback import CallbackBase
 
 from slurmlab.app.guard import Guard
+from slurmlab.core import pool
 from slurmlab.lab import playbooks
 
 # What ansible-playbook itself exits with when a task has failed.
@@ -31,3 +34,10 @@ class CallbackModule(CallbackBase):
             self._display.error(refusal)
             sys.exit(FAILED)
         guard.clean_up_if_interrupted()
+        pool.share()
+        guard.load_filters()
+        # Each task is a fork, in which collecting garbage would copy all of Ansible's memory.
+        gc.freeze()
+        if file.stem in ("scenario", "up"):
+            # Their tasks are short, so ansible.cfg's pause after each would be much of their time.
+            constants.DEFAULT_INTERNAL_POLL_INTERVAL = 0.004  # type: ignore[attr-defined]

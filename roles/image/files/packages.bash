@@ -32,5 +32,7 @@ apt_install() {
 
 dnf_install() { dnf install -y --setopt=install_weak_deps=False --exclude='*slurm*' "$@"; }
 
-# Called at the end of each step, so that no layer holds the key that installing munge made.
-tidy() { rm -rf /etc/munge/munge.key /var/lib/apt/lists/* /var/cache/{apt/archives/*.deb,dnf}; }
+# No layer may hold the key that installing munge made.
+tidy() {
+  rm -rf /etc/munge/munge.key /var/lib/apt/lists/* /var/cache/{apt/*.bin,apt/archives/*.deb,dnf}
+}

@@ -1,6 +1,7 @@
 ---
 # These follow the lab_* variables. Null leaves the choice to the lab.
 scenario_lab: "{{ lab_name | default(none) }}"
+scenario_clock: "{{ lab_clock | default(none) }}"
 scenario_nodes: "{{ lab_nodes | default(none) }}"
 scenario_slurm_conf: "{{ lab_slurm_conf | default(none) }}"
 # A scenario's name or folder. Null means plain, or what a stopped lab ran.

@@ -6,6 +6,7 @@ argument_specs:
       It does nothing if the lab already runs it. After a mistake it puts the previous one back.
     options:
       scenario_lab: {type: raw, description: The same as lab_name.}
+      scenario_clock: {type: raw, description: The same as lab_clock.}
       scenario_nodes: {type: raw, description: The same as lab_nodes.}
       scenario_slurm_conf: {type: raw, description: The same as lab_slurm_conf.}
       scenario_name:

@@ -4,6 +4,7 @@
     name: "{{ scenario_lab }}"
     scenario: "{{ scenario_name }}"
     nodes: "{{ scenario_nodes }}"
+    clock: "{{ scenario_clock }}"
     slurm_conf: "{{ scenario_slurm_conf }}"
     resume: "{{ scenario_resumes }}"
   register: scenario_plan

@@ -27,6 +27,7 @@
     - name: Stop Slurm, and put the staged files in place
       lab_config:
         name: "{{ scenario_lab }}"
+        spec: "{{ scenario_plan.spec }}"
         state: live
 
     - name: Start accounting

@@ -12,6 +12,7 @@
     name: "{{ scenario_lab }}"
     scenario: "{{ scenario_name }}"
     nodes: "{{ scenario_nodes }}"
+    clock: "{{ scenario_clock }}"
     slurm_conf: "{{ scenario_slurm_conf }}"
     previous: "{{ scenario_plan.previous }}"
   register: scenario_resumed

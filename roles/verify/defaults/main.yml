@@ -3,6 +3,7 @@
 verify_lab: "{{ lab_name | default(none) }}"
 verify_slurm: "{{ lab_slurm | default(none) }}"
 verify_base: "{{ lab_base | default(none) }}"
+verify_clock: "{{ lab_clock | default(none) }}"
 verify_nodes: "{{ lab_nodes | default(none) }}"
 verify_mounts: "{{ lab_mounts | default(none) }}"
 verify_scenarios: "{{ lab_scenarios | default(none) }}"

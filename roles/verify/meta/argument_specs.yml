@@ -8,6 +8,7 @@ argument_specs:
       verify_lab: {type: raw, description: The same as lab_name.}
       verify_slurm: {type: raw, description: The same as lab_slurm.}
       verify_base: {type: raw, description: The same as lab_base.}
+      verify_clock: {type: raw, description: The same as lab_clock.}
       verify_nodes: {type: raw, description: The same as lab_nodes.}
       verify_mounts: {type: raw, description: The same as lab_mounts.}
       verify_scenarios: {type: raw, description: The same as lab_scenarios.}

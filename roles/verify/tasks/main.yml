@@ -6,6 +6,7 @@
     slurm: "{{ verify_slurm }}"
     base: "{{ verify_base }}"
     nodes: "{{ verify_nodes }}"
+    clock: "{{ verify_clock }}"
     mounts: "{{ verify_mounts }}"
     scenarios: "{{ verify_scenarios }}"
     slurm_conf: "{{ verify_slurm_conf }}"

@@ -53,6 +53,9 @@ def _parser() -> argparse.ArgumentParser:
     shell.add_argument("command", nargs="*", metavar="-- COMMAND")
     for verb, meaning in ACCESS.items():
         verbs.add_parser(verb, help=meaning).add_argument("--name", default="lab", metavar="LAB")
+    clock = verbs.add_parser("clock", help="show a running lab's time, or move it on")
+    clock.add_argument("--name", default="lab", metavar="LAB")
+    clock.add_argument("duration", nargs="*", metavar="+DURATION", help="such as +90m or +2d12h")
     clean = verbs.add_parser("clean", help="list old images and state, or remove them")
     clean.add_argument("--remove", action="store_true")
     clean.add_argument("--all", action="store_true", help="also the newest image of each Slurm")
@@ -86,6 +89,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         if options.verb == "clean":
             _clean(options)
             return 0
+        if options.verb == "clock":
+            print(_clock(options))
+            return 0
         if options.verb in ACCESS:
             print(_access(options))
             return 0
@@ -117,13 +123,19 @@ def _clean(options: argparse.Namespace) -> None:
     leftovers.clean(options.remove, not options.all, print)
 
 
+def _clock(options: argparse.Namespace) -> str:
+    from slurmlab.app.clock_command import show_or_advance
+
+    return show_or_advance(options.name, " ".join(options.duration))
+
+
 def _access(options: argparse.Namespace) -> Path:
     from slurmlab.lab import access, doctor
     from slurmlab.lab.cluster import Lab
 
     doctor.require_engine()
-    with Lab(options.name) as lab:
-        return (access.ssh_config if options.verb == "ssh-config" else access.commands_folder)(lab)
+    lab = Lab(options.name)
+    return (access.ssh_config if options.verb == "ssh-config" else access.commands_folder)(lab)
 
 
 def _shell(options: argparse.Namespace) -> NoReturn:

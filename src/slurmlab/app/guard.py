@@ -5,7 +5,7 @@ import os
 from typing import Any
 
 from ansible import context
-from ansible.template import Templar
+from ansible.template import Templar, trust_as_template
 
 from slurmlab.app import interruption
 from slurmlab.app.ansible_variables import (
@@ -76,6 +76,10 @@ class Guard:
         interruption.on_interruption(
             lambda: interruption.clean_up(self._playbook, self._variables())
         )
+
+    def load_filters(self) -> None:
+        """Have Ansible load its filters and tests now, or each task's process would do it anew."""
+        self._templar(None).evaluate_expression(trust_as_template("0 | default(0) is truthy"))
 
     def _hosts(self) -> list[Any]:
         hosts = self._templar(None).template(self._play.hosts)

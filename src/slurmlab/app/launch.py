@@ -3,13 +3,14 @@
 import itertools
 import os
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from slurmlab.cluster.variables import Variables
 from slurmlab.core import channel, locks
 from slurmlab.core.errors import LabError
 from slurmlab.core.parallel import side_by_side
 from slurmlab.core.paths import scratch_folder
-from slurmlab.core.processes import Say, python_module
+from slurmlab.core.processes import Say, python_module, stream
 from slurmlab.images.engine import room_for_labs
 from slurmlab.lab.claims import helper_name, subject_of
 from slurmlab.results.folder import UNFINISHED, ReportFolder
@@ -52,7 +53,7 @@ def run_pytest(
         *variables.pytest_args,
     ]
     whole = {"variables": variables.for_pytest(), **request}
-    return channel.run(argv, whole, listener, ENVIRONMENT, pass_fds)
+    return channel.run(argv, whole, listener, ENVIRONMENT, partial(stream, pass_fds=pass_fds))
 
 
 def run_in_labs(variables: Variables, say: Say) -> list[str]:

@@ -55,14 +55,14 @@ class ClientLab:
         claim.start_afresh()
         try:
             self._start()
-            with Lab(self.name) as lab:
-                files = archive(read_tree(self._client.folder))
-                unpack = f"mkdir -p {FOLDER} && tar -xm -C {FOLDER}"
-                lab.shell(LOGIN).must(unpack, files, timeout=600)
-                self._overview = Overview(lab.shell(LOGIN))
-                for node in lab.nodes:
-                    self._free.put(node)
-                yield
+            lab = Lab(self.name)
+            files = archive(read_tree(self._client.folder))
+            unpack = f"mkdir -p {FOLDER} && tar -xm -C {FOLDER}"
+            lab.shell(LOGIN).must(unpack, files, timeout=600)
+            self._overview = Overview(lab.shell(LOGIN))
+            for node in lab.nodes:
+                self._free.put(node)
+            yield
         finally:
             if self._variables.keep:
                 claim.keep()
@@ -94,15 +94,15 @@ class ClientLab:
         try:
             if not node:
                 raise LabError(self._troubles[0])
-            with Lab(self.name) as lab:
-                user = user_of(situation.name)
-                driver = ClientDriver(self._client, lab, self._overview, user, node, asks_slurm)
-                run = SituationRun(situation, driver)
-                try:
-                    run.hold()
-                finally:
-                    node = self._clean_up(run, node)
-                return run
+            lab = Lab(self.name)
+            user = user_of(situation.name)
+            driver = ClientDriver(self._client, lab, self._overview, user, node, asks_slurm)
+            run = SituationRun(situation, driver)
+            try:
+                run.hold()
+            finally:
+                node = self._clean_up(run, node)
+            return run
         finally:
             # Once no node is left, an empty name tells that to those who wait for one.
             if node or len(self._troubles) == self._lanes:

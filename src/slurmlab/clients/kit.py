@@ -91,8 +91,8 @@ class Kit:
         self._settle(self._chosen, "inconclusive", ADAPTER_FIRST)
 
     def _vouch_for_the_adapter(self, client_lab: ClientLab) -> bool:
-        with Lab(client_lab.name) as lab:
-            packages = lab.shell(LOGIN).must("python3 -V; cat /opt/client/packages")
+        lab = Lab(client_lab.name)
+        packages = lab.shell(LOGIN).must("python3 -V; cat /opt/client/packages")
         self._result.client["packages"] = ", ".join(packages.splitlines())
         run = client_lab.run_one(SITUATIONS["success"], asks_slurm=False)
         check = run.check

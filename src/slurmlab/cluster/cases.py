@@ -62,6 +62,8 @@ class Case:
     user: str = "alice"
     # The entries that the user named, and that a check of this case answers for.
     covers: tuple[str, ...] = ()
+    # How long the cluster's timers keep a check of this case waiting, where that is known.
+    seconds: int = 0
 
     def about(self, kind: type[T]) -> T:
         """Return the subject, which a fixture needs to be of this kind."""

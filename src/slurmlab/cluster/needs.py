@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from slurmlab.cluster.cases import Case, Portable
-from slurmlab.cluster.protocol import NotApplicable
+from slurmlab.cluster.skips import NotApplicable
 from slurmlab.jobs.facts import Facts
 
 
@@ -32,6 +32,9 @@ NEEDS: dict[str, Callable[[Facts, Mapping[str, object]], object]] = {
     "arrays": lambda facts, _: int(facts.config["MaxArraySize"]) < 4 and "MaxArraySize is below 4",
     "requeue": lambda facts, _: facts.config["JobRequeue"] == "0" and "JobRequeue is 0",
     "exit 44": lambda facts, _: _requeues_on(facts, 44) and "exit code 44 requeues a job here",
+    "SlurmdTimeout": lambda facts, _: (
+        facts.options("SlurmdTimeout") == {"0"} and "SlurmdTimeout is 0, so no dead node is noticed"
+    ),
     "two nodes": _lacks_two_nodes,
     "hold": lambda facts, _: _retries_after_prolog(facts) and "nohold_on_prolog_fail is set",
     "no hold": lambda facts, _: (

@@ -96,6 +96,12 @@ _TABLE = (
     ),
     Option("nodes", "The number of compute nodes.", "ini", ignored_by=KIT_DECIDES),
     Option(
+        "clock",
+        "Whether a lab's clock is movable, or real and left alone.",
+        "ini",
+        needs_value=True,
+    ),
+    Option(
         "mounts",
         "Folders that the login and compute nodes see at the same path.",
         "ini paths",

@@ -6,18 +6,14 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
 from typing import Protocol
-from unittest import SkipTest
 
 from slurmlab.cluster.cases import Case, Portable, PreemptionPair
+from slurmlab.cluster.clock import ClusterClock
 from slurmlab.jobs.client import Slurm
 from slurmlab.jobs.gates import Gate
 from slurmlab.jobs.watch import Watch
 from slurmlab.results.masking import Mask
 from slurmlab.results.model import Check, Result
-
-
-class NotApplicable(SkipTest):
-    """The check does not apply to this cluster. pytest skips it, with this text as the reason."""
 
 
 class Capability(Enum):
@@ -50,6 +46,9 @@ class CheckContext(Protocol):
 
     @property
     def watch(self) -> Watch: ...
+
+    @property
+    def clock(self) -> ClusterClock: ...
 
     @property
     def contest(self) -> PreemptionPair: ...

@@ -11,7 +11,10 @@ from slurmlab.slurm.releases import Release, release_data
 
 # A tree at one of these would be hidden by a volume, or would replace the base's own files.
 TAKEN_FOLDERS = ("/", "/etc", "/home", "/opt", "/root", "/tmp", "/usr", "/usr/local", "/var")
-VOLUMES = ("/etc/munge", "/etc/slurm", "/lab", "/users", "/var/lib/slurm", "/var/log/slurm")
+VOLUMES = (
+    *("/etc/munge", "/etc/slurm", "/lab", "/users"),
+    *("/var/lib/lab-clock", "/var/lib/slurm", "/var/log/slurm"),
+)
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ from slurmlab.slurm.releases import Release
 from slurmlab.slurm.settings import Layer
 
 DEFAULT_NODES = 2
+CLOCKS = ("movable", "real")
 # Splitting a longer word takes quadratic time.
 MAX_PYTEST_CHARACTERS = 100_000
 
@@ -73,6 +74,7 @@ class Variables:
             "lab_slurm": [] if self.slurm.is_default else [str(self.slurm)],
             "lab_base": self.base,
             "lab_nodes": self.nodes,
+            "lab_clock": self.clock,
             "lab_mounts": list(map(str, self.mounts)),
             "lab_expect": str(self.expect or ""),
             "lab_scenarios": self.scenarios,
@@ -166,6 +168,14 @@ class Variables:
     def nodes(self) -> int | None:
         value = self.given.get("lab_nodes")
         return None if value is None else shapes.count(value, 1, MAX_NODES, "lab_nodes")
+
+    @property
+    def clock(self) -> str:
+        """The kind of clock that was asked for. It is empty if none was."""
+        kind = self._text("lab_clock").lower()
+        if kind and kind not in CLOCKS:
+            raise InputError(f"lab_clock: {unknown('value', kind, CLOCKS)}")
+        return kind
 
     @property
     def keep(self) -> bool:

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from slurmlab.core.paths import scratch_folder
-from slurmlab.core.processes import stream
+from slurmlab.core.processes import Say, stream
 
 VARIABLE = "SLURMLAB_CHANNEL"
 # In a command line, this word stands for the request's file.
@@ -36,6 +36,8 @@ class Event:
 
 
 Listener = Callable[[Event], None]
+# It runs a command with additions to its environment, and returns its status.
+Launch = Callable[[Sequence[str], Say, Mapping[str, str]], int]
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ def run(
     request: Mapping[str, object],
     listener: Listener,
     env: Mapping[str, str],
-    pass_fds: Sequence[int] = (),
+    launch: Launch = stream,
 ) -> Finished:
     output: list[str] = []
     events: list[Event] = []
@@ -75,7 +77,7 @@ def run(
             reader = threading.Thread(target=listen, daemon=True)
             reader.start()
             try:
-                status = stream(words, output.append, {**env, VARIABLE: scratch}, pass_fds)
+                status = launch(words, output.append, {**env, VARIABLE: scratch})
             finally:
                 os.write(pipe.fileno(), b"\n")
                 reader.join()

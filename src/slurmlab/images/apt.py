@@ -24,10 +24,13 @@ def can_bootstrap() -> bool:
 def mirror() -> str:
     targets = ["apt-get", "indextargets", "--format", "$(REPO_URI)"]
     codename = platform.freedesktop_os_release().get("VERSION_CODENAME", "sid")
-    # Before the first `apt-get update`, apt knows a source only by what its entry says.
-    found = _words([*targets, "Origin: Debian", "Label: Debian"]) or _words(
-        [*targets, "--no-release-info", f"Release: {codename}", "Component: main"]
-    )
+    # With no lists of packages to read, apt answers at once, from what each entry itself says.
+    quick = [*targets, "--no-release-info", "-oDir::State::lists=/nonexistent"]
+    quick += ["-oDir::State::status=/dev/null"]
+    found = _words([*quick, f"Release: {codename}", "Component: main"])
+    if len(set(found)) != 1:
+        # This tells Debian's sources from others. It is slow, and needs an `apt-get update` first.
+        found = _words([*targets, "Origin: Debian", "Label: Debian"]) or found
     if not found:
         raise LabError("apt lists no Debian mirror. Run apt-get update, or set lab_base.")
     if found[0].startswith("mirror+file:"):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from slurmlab.cluster.sources import Source
 from slurmlab.core.errors import InputError, LabError
+from slurmlab.core.parallel import side_by_side
 from slurmlab.core.paths import scratch_folder, user_cache
 from slurmlab.core.processes import Say, run_long
 from slurmlab.images import store
@@ -48,14 +49,30 @@ class Recipe:
         with scratch_folder() as folder:
             self._context.copy_to(Path(folder))
             argv = [
-                *("docker", "build", "--force-rm", "--tag", self.tag),
+                *("docker", "build", "--force-rm"),
                 # So that apt reaches whatever mirror the host reaches.
                 *("--network", "host"),
                 *(f"--build-arg={name}={value}" for name, value in arguments.items()),
                 *(f"--build-arg={name}" for name in PROXY_VARIABLES if name in os.environ),
                 folder,
             ]
-            run_long(f"Building {self.tag}", argv, say)
+
+            def progress(text: str) -> None:
+                """Pass on the signs of life, but not the heading, which has been said."""
+                if text.startswith(" "):
+                    say(text)
+
+            def run(step: tuple[str, Say]) -> None:
+                run_long(f"Building {self.tag}", [*argv, step[0]], step[1])
+
+            run(("--target=base", say))
+            # Docker's older builder would take the stages one after the other.
+            side_by_side(run, [("--target=clock", _say_nothing), ("--target=hosts", progress)], 2)
+            run((f"--tag={self.tag}", _say_nothing))
+
+
+def _say_nothing(_text: str) -> None:
+    pass
 
 
 def label_of(tag: str) -> str:

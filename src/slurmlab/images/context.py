@@ -40,6 +40,9 @@ class BuildContext:
         for name, path in self._files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(path, folder / name, follow_symlinks=False)
+            if name.startswith("bin/"):
+                # An installed wheel may have lost the run bits.
+                (folder / name).chmod(0o755)
 
 
 def _walk(folder: Path) -> list[Path]:

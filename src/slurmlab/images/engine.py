@@ -9,6 +9,9 @@ import docker.errors
 
 from slurmlab.core.errors import LabError
 
+# The version of the API. A fork takes it over, and so saves a request.
+_agreed: dict[str, str] = {}
+
 
 class NoEngine(LabError):
     pass
@@ -25,9 +28,13 @@ def _connect(_process: int) -> docker.DockerClient:
         # With no such variable, Python asks macOS for its proxies, which crashes a forked process.
         os.environ.setdefault("no_proxy", "localhost")
     try:
-        return docker.from_env(use_ssh_client=True, max_pool_size=32, timeout=120)
+        client = docker.from_env(
+            version=_agreed.get("version"), use_ssh_client=True, max_pool_size=32, timeout=120
+        )
     except docker.errors.DockerException as error:
         raise NoEngine(str(error)) from error
+    _agreed["version"] = client.api.api_version
+    return client
 
 
 def architecture() -> str:

@@ -53,7 +53,8 @@ exit $status
             status = ArrayPoller(self.id, self.ranges, self.run_query).poll()
             return [status] if status.finished else []
 
-        return self.watch.until(f"the poller did not call {self} finished", finished, timeout)[0]
+        missed = f"the poller did not call {self} finished"
+        return self.watch.until(missed, finished, timeout, awaited=self.id)[0]
 
     def cancel_task(self, task: int) -> None:
         self._act(f"cancel task {task} of", "scancel", f"{self.id}_{task}")
@@ -111,7 +112,7 @@ exit $status
 
         missed = f"{self} did not come to {describe(wanted)}"
         with blaming_typos("job state", wanted.values(), COUNTS_AS):
-            self.watch.until(missed, agreed, timeout, lambda: dissent)
+            self.watch.until(missed, agreed, timeout, lambda: dissent, self.id)
         self.watch.milestones[self.id].append(describe(wanted))
 
     def _require_possible(self, wanted: States) -> None:

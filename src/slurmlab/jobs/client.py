@@ -11,7 +11,7 @@ from slurmlab.core.shell import DEFAULT_TIMEOUT, Completed, Shell
 from slurmlab.jobs.array import Array
 from slurmlab.jobs.commands import Commands, accepted, option_words, require_answer
 from slurmlab.jobs.job import Job
-from slurmlab.jobs.schedulers import SchedulerTurns, Statistics
+from slurmlab.jobs.schedulers import SchedulerTurns, Statistics, rests
 from slurmlab.jobs.slips import require_evaluated, require_legible, require_ran
 from slurmlab.jobs.watch import WAIT_SECONDS, Watch
 from slurmlab.slurm.records import NODE_FLAGS, NodeRecord, Run
@@ -141,12 +141,17 @@ class Slurm(Commands):
         def statistics() -> Statistics:
             return Statistics.parse(self.must("sdiag"))
 
-        turns = SchedulerTurns(self.config(), statistics())
-        self.watch.until(
-            "the schedulers did not each make a pass",
-            lambda: turns.have_passed(statistics(), self.watch.observer.job_records),
-            WAIT_SECONDS + turns.seconds,
-        )
+        config = self.config()
+        turns = SchedulerTurns(config, statistics())
+
+        def have_passed() -> bool:
+            if not (answer := turns.have_passed(statistics(), self.watch.observer.job_records)):
+                self.watch.skip(next(skips, 0), "to the schedulers' next passes")
+            return answer
+
+        skips = iter(rests(config)[-1:] * 3)
+        missed = "the schedulers did not each make a pass"
+        self.watch.until(missed, have_passed, WAIT_SECONDS + turns.seconds)
 
     def wait_until(
         self, goal: str, condition: Callable[[], T | None], timeout: float = WAIT_SECONDS

@@ -201,7 +201,7 @@ class Job(Submission):
             it = parts.deciding(self.watch.records[self.id])
             return f"{it.part or 'it'} is {it.state} ({it.reason})"
 
-        return self.watch.until(f"{self} did not {goal}", condition, deadline, last_seen)
+        return self.watch.until(f"{self} did not {goal}", condition, deadline, last_seen, self.id)
 
     def _obstacle(self, record: JobRecord) -> str | None:
         who = record.part or "it"

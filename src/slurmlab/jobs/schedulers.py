@@ -45,11 +45,10 @@ class SchedulerTurns:
     """Counts the schedulers' cycles from the statistics `first` on."""
 
     def __init__(self, config: Mapping[str, str], first: Statistics) -> None:
-        self._main_interval = _interval(config, "sched_interval", default=60, least=0)
+        self._main_interval, interval = _intervals(config)
         # The seconds in which backfill is sure to have woken. None if it is off.
         self._backfill_period: int | None = None
-        interval = _interval(config, "bf_interval", 30, least=1, most=MAX_BACKFILL_INTERVAL)
-        if "backfill" in config["SchedulerType"] and interval:
+        if interval:
             complete_wait = int(config["CompleteWait"].split()[0])
             self._backfill_period = interval + complete_wait + BACKFILL_SLACK
         self._first = self._latest = first
@@ -79,6 +78,19 @@ class SchedulerTurns:
         )
         has_woken = now.now - self._first.now >= self._backfill_period
         return has_woken and not is_due and not now.backfill_is_running
+
+
+def rests(config: Mapping[str, str]) -> list[int]:
+    """Return the seconds until a new batch job is tried, and those until every job is."""
+    delay = _interval(config, "batch_sched_delay", default=3, least=0)
+    return [delay or 0, max(it or 0 for it in _intervals(config))]
+
+
+def _intervals(config: Mapping[str, str]) -> tuple[int | None, int | None]:
+    """Return the intervals of the main scheduler and of backfill. None means that it is off."""
+    backfill = _interval(config, "bf_interval", 30, least=1, most=MAX_BACKFILL_INTERVAL)
+    main = _interval(config, "sched_interval", default=60, least=0)
+    return main, backfill if "backfill" in config["SchedulerType"] else None
 
 
 def _growth(before: int, after: int) -> int:

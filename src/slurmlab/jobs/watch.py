@@ -1,4 +1,4 @@
-"""Looks at a cluster on behalf of one check, and waits for things to happen in it."""
+"""Polls a cluster on behalf of one check, and waits for things to happen in it."""
 
 import math
 from collections import defaultdict
@@ -54,6 +54,10 @@ class Watch:
         self.is_blind = False
         # Seconds that every wait gets on top of its own.
         self.patience = 0.0
+        # Each is called when a poll has not ended a wait, with the id of the job that is awaited.
+        self.when_idle: list[Callable[[int | None], None]] = []
+        # It moves the cluster's clock past a timer, where that can be done without harm.
+        self.skip: Callable[[int, str], object] = lambda _seconds, _why: None
         self._require_health = require_health
         self._preemptions = Preemptions(requeued_victims)
         self._nodes_seen_at = 0.0
@@ -137,6 +141,7 @@ class Watch:
         condition: Callable[[], T | None],
         timeout: float | Deadline,
         last_seen: Callable[[], str] = str,
+        awaited: int | None = None,
     ) -> T:
         """Return the condition's first true value. `missed` says what then did not happen."""
         deadline = timeout if isinstance(timeout, Deadline) else self.deadline(timeout)
@@ -148,6 +153,9 @@ class Watch:
                     return value
             except Impossible as reason:
                 raise self._impossible(missed, reason) from None
+            # The last poll must see what the last jump brought.
+            for hook in self.when_idle if deadline.elapsed < deadline.seconds else ():
+                hook(awaited)
             slowest, last_poll = max(slowest, deadline.elapsed - last_poll), deadline.elapsed
             if deadline.elapsed - healthy_at > SECONDS_BETWEEN_HEALTH_POLLS:
                 self._require_health()

@@ -3,7 +3,7 @@
 import dataclasses
 
 from slurmlab.cluster.variables import DEFAULT_NODES, Variables
-from slurmlab.lab import daemons, fingerprint
+from slurmlab.lab import daemons, fingerprint, jumps
 from slurmlab.lab.cluster import Lab, Manifest
 from slurmlab.lab.staging import digest
 from slurmlab.scenarios import catalog
@@ -12,9 +12,14 @@ from slurmlab.scenarios.spec import ClusterSpec, make_spec
 
 
 def spec_for(lab: Lab, variables: Variables, previous: Manifest | None) -> ClusterSpec:
+    """Return what the lab should be. It keeps its nodes and its clock unless others are given."""
     lab_nodes = variables.nodes or (previous.lab_nodes if previous else DEFAULT_NODES)
     scenario = read_scenario(catalog.find(variables.scenario))
-    return make_spec(scenario, variables.slurm_conf, lab_nodes, lab.release, lab.image)
+    spec = make_spec(scenario, variables.slurm_conf, lab_nodes, lab.release, lab.image)
+    clock = variables.clock or (previous.clock if previous else "movable")
+    if clock == "movable" and not jumps.has_library(lab):
+        return dataclasses.replace(spec, without_effect=[*spec.without_effect, jumps.NO_LIBRARY])
+    return dataclasses.replace(spec, clock=clock)
 
 
 def is_active(lab: Lab, spec: ClusterSpec, manifest: Manifest | None) -> bool:
@@ -28,13 +33,11 @@ def is_active(lab: Lab, spec: ClusterSpec, manifest: Manifest | None) -> bool:
 def asks_for_another(lab: Lab, variables: Variables, manifest: Manifest) -> bool:
     """Tell whether the variables contradict what was applied. One that is left out does not."""
     overlay = variables.slurm_conf if "lab_slurm_conf" in variables.given else manifest.overlay
-    lab_nodes = variables.nodes or manifest.lab_nodes
     if "lab_scenario" not in variables.given and not variables.is_twin:
-        return (overlay, lab_nodes) != (manifest.overlay, manifest.lab_nodes)
-    scenario = read_scenario(catalog.find(variables.scenario))
-    return (
-        digest(make_spec(scenario, overlay, lab_nodes, lab.release, lab.image)) != manifest.digest
-    )
+        asked = (overlay, variables.nodes or manifest.lab_nodes, variables.clock or manifest.clock)
+        return asked != (manifest.overlay, manifest.lab_nodes, manifest.clock)
+    whole = Variables({**variables.given, "lab_slurm_conf": overlay})
+    return digest(spec_for(lab, whole, manifest)) != manifest.digest
 
 
 def mark_dirty(lab: Lab) -> None:

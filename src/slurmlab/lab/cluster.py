@@ -4,21 +4,21 @@ import json
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
-from typing import Self, TypeVar
+from typing import TypeVar
 
 from slurmlab.core.errors import LabError, unknown
 from slurmlab.core.parallel import side_by_side
+from slurmlab.core.pool import PooledShell
 from slurmlab.core.shell import Shell
 from slurmlab.lab import resources
-from slurmlab.scenarios.hosts import CONTROLLER, FIXED_HOSTS, Host, with_nodes
+from slurmlab.scenarios.hosts import CONTROLLER, LOGIN, Host, with_nodes
 from slurmlab.slurm.releases import Release
 from slurmlab.slurm.settings import Layer
 
 T = TypeVar("T")
 
 MANIFEST = "/var/lib/slurm/lab.json"
-# Each open shell is a process on the control host.
-MAX_OPEN_SHELLS = 16
+MAX_SHELLS_AHEAD = 8
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,8 @@ class Manifest:
     database: str
     # The fingerprint of the configuration then.
     parts: dict[str, str] = field(default_factory=dict)
+    # The lab keeps this kind of clock until it is given another.
+    clock: str = "movable"
 
 
 class Lab:
@@ -56,17 +58,6 @@ class Lab:
         self.name = name
         self.network = f"{name}_cluster"
         self._members: dict[str, Member] | None = None
-        self._shells: dict[tuple[str, str], Shell] = {}
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        while self._shells:
-            self._shells.popitem()[1].close()
 
     def refresh(self) -> None:
         self._members = None
@@ -114,22 +105,22 @@ class Lab:
     def shell(self, host: str, user: str = "root") -> Shell:
         identity = self.member(host).id
         opener = ["docker", "exec", "--interactive", "--user", user, identity, "sh"]
-        return self._shells.setdefault((identity, user), Shell(host, opener))
+        return PooledShell(host, opener)
 
     def connect(self, *hosts: str) -> None:
         """Open shells that will be needed soon, so that they start while other work goes on."""
         for host in hosts:
             self.shell(host).connect()
 
-    def on_each(self, hosts: Iterable[str], work: Callable[[Shell], T]) -> list[T]:
-        def on_one(shell: Shell) -> T:
-            try:
-                return work(shell)
-            finally:
-                if len(self._shells) > MAX_OPEN_SHELLS and shell.host not in FIXED_HOSTS:
-                    shell.close()
+    def connect_all(self) -> None:
+        """Do that for the shells that a reset needs, on a lab of ordinary size."""
+        running = [host for host, it in self.members().items() if it.running]
+        self.connect(*running[:MAX_SHELLS_AHEAD])
+        if LOGIN in running:
+            self.shell(LOGIN, "alice").connect()
 
-        return side_by_side(on_one, [self.shell(host) for host in hosts], 8)
+    def on_each(self, hosts: Iterable[str], work: Callable[[Shell], T]) -> list[T]:
+        return side_by_side(work, [self.shell(host) for host in hosts], 8)
 
     @cached_property
     def version(self) -> str:

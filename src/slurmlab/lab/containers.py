@@ -33,7 +33,8 @@ def bring_up(lab: Lab, hosts: list[Host], override: str) -> bool:
             resources.remove_one(resource)
     _compose_up(lab.name, images[CONTROLLER], override)
     lab.refresh()
-    # A compute node is waited for when its slurmd starts, which saves a `docker exec` on each.
+    lab.connect_all()
+    # A compute node is waited for when its slurmd starts.
     lab.on_each([it for it in FIXED_HOSTS if not running.get(it)], partial(await_ready, lab))
     reconnect(lab)
     return True

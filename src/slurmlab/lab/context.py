@@ -7,7 +7,7 @@ from functools import partial
 
 from slurmlab.cluster.cases import Case, PreemptionPair
 from slurmlab.cluster.expectations import Expectations
-from slurmlab.cluster.protocol import NotApplicable
+from slurmlab.cluster.skips import NotApplicable
 from slurmlab.core.errors import CheckFailed, InputError, LabError
 from slurmlab.core.shell import Completed
 from slurmlab.jobs.client import Slurm
@@ -16,12 +16,14 @@ from slurmlab.jobs.gates import Gate
 from slurmlab.jobs.observations import Observed, normalise, observed_jobs
 from slurmlab.jobs.overheard import OverheardShell
 from slurmlab.jobs.watch import WAIT_SECONDS, Watch
-from slurmlab.lab import daemons, evidence
+from slurmlab.lab import daemons, evidence, jumps
+from slurmlab.lab.clock import MovableClock, clock_of
 from slurmlab.lab.cluster import Lab
-from slurmlab.lab.faults import Faults, ImpatientFaults
+from slurmlab.lab.faults import Faults
 from slurmlab.lab.hooks import HOOKS, Hook
 from slurmlab.lab.logs import ControllerLog
 from slurmlab.lab.lua import LuaErrors, failure
+from slurmlab.lab.timers import Timers
 from slurmlab.results.model import Check
 from slurmlab.scenarios.accounting import IMAGE_USERS
 from slurmlab.scenarios.hosts import CONTROLLER, LOGIN
@@ -31,6 +33,8 @@ from slurmlab.slurm.releases import Release
 
 # A twin keeps its site's timers, and by default a scheduler rests for a minute.
 TWIN_PATIENCE = 120
+# Beyond this, a scenario's reservations and its usage may no longer be as it describes them.
+MAX_SECONDS_AHEAD = 3600
 
 
 class LabContext:
@@ -59,12 +63,24 @@ class LabContext:
         self.lua_errors = LuaErrors(self._root)
         log = ControllerLog(lab.shell(CONTROLLER))
         self.watch = Watch(Commands(self._root), self.require_health, log.requeued_victims)
+        self.clock = clock_of(lab, self.watch)
+        if isinstance(self.clock, MovableClock):
+            timers = Timers(self.clock, self.watch)
+            self.watch.skip = timers.skip
+            self.watch.when_idle += [timers.skip_retry_delay, *([timers.skip_any] if case else [])]
         if case:
             self.watch.patience = TWIN_PATIENCE
+
+    def stop_skipping(self) -> None:
+        """Let the clock move only when the test says so."""
+        self.watch.when_idle.clear()
+        self.watch.skip = lambda _seconds, _why: None
 
     def prepare(self) -> bool:
         """Return whether the cluster is as a check may expect: nothing queued, all idle."""
         self._root.must(f"rm -rf {HOOKS} && install -d -m 1777 {self._folder}")
+        if jumps.seconds_ahead(self.lab) > MAX_SECONDS_AHEAD:
+            return False
         is_busy = any(not job.is_final for job in self.watch.observer.job_records())
         # A controller that starts while a node has no address hides that node.
         usable = (node for node in self._look_at_nodes() if not (node.drained or node.down))
@@ -98,9 +114,7 @@ class LabContext:
         return self._hooks[-1]
 
     def faults(self) -> Faults:
-        return (ImpatientFaults if self._case else Faults)(
-            self.lab, self.watch, self._undo, self._expected_down
-        )
+        return Faults(self.lab, self.watch, self._undo, self._expected_down)
 
     def observe(self, name: str, value: object) -> None:
         """Record a fact for comparing runs. Lists are compared as sets."""
@@ -166,6 +180,7 @@ class LabContext:
             raise LabError(f"the lab broke: {description}")
 
     def clean_up(self) -> None:
+        self.stop_skipping()
         self._undo.close()
         self._root.must(f"rm -rf {HOOKS}")
         self.require_health()

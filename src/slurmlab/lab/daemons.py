@@ -61,35 +61,33 @@ def dead_services(
     lab: Lab, nodes: Iterable[str], expected_down: Iterable[str] = ()
 ) -> list[DeadService]:
     """Return whatever should run and does not. `expected_down` names hosts and daemons."""
-    lab.refresh()
     expected_down = set(expected_down)
     hosts = {it.name: it for it in with_nodes(nodes) if it.name not in expected_down}
-    members = lab.members()
-    found = [
-        DeadService(
-            f"the container of {host} is {members[host].status if host in members else 'gone'}"
-        )
-        for host in hosts
-        if host not in members or not members[host].running
-    ]
-    if found:
-        return found
 
     def dead_on_host(shell: Shell) -> list[DeadService]:
-        wanted = [it for it in hosts[shell.host].daemons if it not in expected_down]
-        try:
-            return dead_on(shell, wanted)
-        except ConnectionLost as error:
-            # The engine lists a killed container as running for a moment longer.
-            return [DeadService(f"the container of {shell.host} does not answer: {error}")]
+        return dead_on(shell, [it for it in hosts[shell.host].daemons if it not in expected_down])
 
-    return [dead for on_host in lab.on_each(hosts, dead_on_host) for dead in on_host]
+    # The engine is slow to list containers, so it is asked only if a host does not answer.
+    try:
+        return [dead for on_host in lab.on_each(hosts, dead_on_host) for dead in on_host]
+    except LabError as error:
+        lab.refresh()
+        members = lab.members()
+        states = {it: members[it].status if it in members else "gone" for it in hosts}
+        stopped = [it for it in hosts if it not in members or not members[it].running]
+        if not stopped and not isinstance(error, ConnectionLost):
+            raise
+        # The engine lists a killed container as running for a moment longer.
+        silent = [DeadService(f"a container does not answer: {error}")]
+        return [DeadService(f"the container of {it} is {states[it]}") for it in stopped] or silent
 
 
 def await_answer(shell: Shell, daemon: str, probe: str) -> None:
     """Wait until `probe` succeeds, and stop at once if the daemon dies."""
-    for _ in Deadline(START_SECONDS, max_pause=0.08):
-        if shell.run(probe).ok:
+    # The host repeats the probe itself, which is quicker. It comes back to look for a death.
+    tries = f"for _ in 1 2 3 4 5 6 7 8; do {probe} && exit; sleep 0.015; done; false"
+    for _ in Deadline(START_SECONDS, pace=lambda _: 0):
+        if shell.run(tries, timeout=START_SECONDS).ok:
             return
         for dead in dead_on(shell, [daemon]):
             raise (SlurmDied if daemon.startswith("slurm") else LabError)(dead.description)

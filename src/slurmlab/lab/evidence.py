@@ -21,7 +21,7 @@ QUERIES = {
     "nodes.txt": "scontrol --all show node",
     "partitions.txt": "scontrol --all show partition",
     "show-config.txt": "scontrol show config",
-    "accounting.txt": "sacct -aDPS now-1hour -o JobID,JobName,State,ExitCode,NodeList,Start,End",
+    "accounting.txt": "sacct -aDPS 1970-01-02 -o JobID,JobName,State,ExitCode,NodeList,Start,End",
     "job-output.txt": "tail -n 100 /lab/check-*/job-*/output /dev/null",
 }
 

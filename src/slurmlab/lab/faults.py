@@ -9,7 +9,7 @@ from slurmlab.core.clock import HOST_CLOCK, Deadline
 from slurmlab.core.errors import InputError, LabError, unknown
 from slurmlab.images.engine import engine
 from slurmlab.jobs.watch import Watch
-from slurmlab.lab import containers, daemons, restart
+from slurmlab.lab import containers, daemons, jumps, restart
 from slurmlab.lab.cluster import Lab
 from slurmlab.scenarios.hosts import CONTROLLER, DATABASE, home_of
 from slurmlab.slurm.releases import release_data
@@ -36,9 +36,6 @@ class Faults:
 
     def kill_node(self, node: str) -> Callable[[], None]:
         """Kill a node as if it had lost power. Its daemons and jobs get no warning."""
-        return self._kill(node)
-
-    def _kill(self, node: str) -> Callable[[], None]:
         host = self._host_of(node)
         container = self._lab.member(host).id
         ctl, entry = self._lab.shell(CONTROLLER), f"{NOBODYS_ADDRESS} {host}"
@@ -63,7 +60,7 @@ class Faults:
         once = self._undo.enter_context(contextlib.ExitStack())
         # It may have returned to service by itself.
         once.callback(admin.run, [*update, "State=RESUME"])
-        once.callback(self._kill(node))
+        once.callback(self.kill_node(node))
         self._await_last_replies()
         admin.must([*update, "State=DOWN", "Reason=Not responding"])
         return once.close
@@ -77,8 +74,11 @@ class Faults:
         # An agent sends one request, and hands in the replies just before it ends.
         if not any(NO_AGENTS.search(ctl.must("sdiag")) for _ in Deadline(AGENT_SECONDS)):
             raise LabError(f"timed out after {AGENT_SECONDS} s waiting for slurmctld's agents")
-        # No command shows the replies that then wait for this timer.
-        HOST_CLOCK.sleep(self._lab.release.pick(release_data()["reply_delay"]))
+        # No command shows the replies that then wait for a timer.
+        if jumps.is_movable(self._lab):
+            jumps.catch_up(self._lab)
+        else:
+            HOST_CLOCK.sleep(self._lab.release.pick(release_data()["reply_delay"]))
 
     def cut_off(self, node: str) -> Callable[[], None]:
         """Take a node off the network. Its daemons and jobs go on, and the shared volumes stay."""
@@ -149,10 +149,3 @@ class Faults:
         self._expected_down.add(excuse)
         self._watch.history.mark("fault", what)
         return once.close
-
-
-class ImpatientFaults(Faults):
-    """The faults of a twin, which does not wait out its site's SlurmdTimeout of some minutes."""
-
-    def kill_node(self, node: str) -> Callable[[], None]:
-        return self.fail_node(node)

@@ -20,9 +20,9 @@ DATABASE_SETTINGS = "grep -v ^StoragePass= /etc/slurmdbd/slurmdbd.conf"
 
 def take(lab: Lab) -> dict[str, str]:
     """Return the digests by the name of their part. Slurm must be running."""
-    listing = lab.shell(CONTROLLER).must(
-        "\n".join([FILES, *(_digest_of(*it) for it in REPORTS.items())])
-    )
+    # Each digest is one short line, so they can be taken side by side.
+    digests = "".join(f"{_digest_of(*it)} &\n" for it in REPORTS.items())
+    listing = lab.shell(CONTROLLER).must(f"{FILES}\n{digests}wait")
     listing += lab.shell(DATABASE).must(_digest_of("slurmdbd.conf", DATABASE_SETTINGS))
     return {name: it for it, _, name in (line.partition("  ") for line in listing.splitlines())}
 

@@ -1,12 +1,14 @@
 """Runs the lab's playbooks from Python."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
-from slurmlab.core import channel
+from slurmlab.core import channel, pool
 from slurmlab.core.errors import LabError
 from slurmlab.core.paths import ROOT
-from slurmlab.core.processes import python_module
+from slurmlab.core.processes import python_module, stream
+from slurmlab.lab.warm_ansible import WarmAnsible
 
 ANSIBLE_PLAYBOOK = python_module("ansible.cli.playbook")
 
@@ -24,11 +26,16 @@ def play(
     variables: Mapping[str, object],
     listener: channel.Listener = lambda _: None,
     pass_fds: Sequence[int] = (),
+    warm: WarmAnsible | None = None,
 ) -> None:
     """Run a playbook quietly. If it fails, the error holds the cause and not the whole log."""
-    argv = [*ANSIBLE_PLAYBOOK, str(path_of(playbook)), "-e", channel.REQUEST_FILE]
+    words = [str(path_of(playbook)), "-e", channel.REQUEST_FILE]
     request = {name: untemplated(value) for name, value in variables.items()}
-    done = channel.run(argv, request, listener, environment(), pass_fds)
+    if warm:
+        done = channel.run(words, request, listener, environment() | pool.share(), warm.stream)
+    else:
+        launch = partial(stream, pass_fds=pass_fds)
+        done = channel.run([*ANSIBLE_PLAYBOOK, *words], request, listener, environment(), launch)
     if done.status:
         crash = "\n".join([f"{playbook}.yml failed:", *done.output[-20:]])
         raise LabError(done.first("error") or crash)

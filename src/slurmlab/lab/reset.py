@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from slurmlab.core.errors import InputError
 from slurmlab.core.shell import Shell
-from slurmlab.lab import daemons, fingerprint, restart
+from slurmlab.lab import daemons, fingerprint, jumps, restart
 from slurmlab.lab.applied import mark_dirty
 from slurmlab.lab.cluster import Lab, Manifest
 from slurmlab.lab.first_job import run_first_job
@@ -27,6 +27,7 @@ find /etc/slurm -mindepth 1 -maxdepth 1 -exec mv -t {PREVIOUS}/config {{}} +
 mv /var/lib/slurm/slurmctld {PREVIOUS}/
 install -d -o slurm -g slurm -m 700 /var/lib/slurm/slurmctld
 cp -a {STAGED}/. /etc/slurm/
+mkdir -p {jumps.STATE} && cp -a {jumps.STATE} {PREVIOUS}/clock
 find {daemons.LOG_DIR} -type f ! -name 'munged-*' ! -name 'mariadbd-*' -delete
 find /lab -mindepth 1 -delete
 while IFS=: read -r user _ uid _; do
@@ -39,6 +40,10 @@ set -e
 find /etc/slurm -mindepth 1 -delete
 cp -a {PREVIOUS}/config/. /etc/slurm/
 rm -rf /var/lib/slurm/slurmctld && mv {PREVIOUS}/slurmctld /var/lib/slurm/
+if [ -e {PREVIOUS}/clock/offset ]; then
+  dd if={PREVIOUS}/clock/offset of={jumps.STATE}/offset conv=notrunc status=none
+  cp {PREVIOUS}/clock/preload {jumps.STATE}/
+fi
 """
 # A node refuses a job id that it has seen end, so its spool goes with the controller's state.
 WIPE_NODE = """
@@ -52,12 +57,11 @@ find /var/lib/slurm -maxdepth 1 -ignore_readdir_race -lname "slurmd-$(uname -n)"
 IGNORED_SETTING = re.compile(r"error: .*(?:\bInvalid |\b[Ii]gnoring |unrecognized key)")
 
 
-def go_live(lab: Lab) -> None:
+def go_live(lab: Lab, spec: ClusterSpec) -> None:
     """Stop Slurm, set its files and its state aside, and put the staged files in their place."""
-    lab.connect(DATABASE)
     mark_dirty(lab)
     _stop_slurm(lab)
-    lab.shell(CONTROLLER).must(SET_ASIDE)
+    lab.shell(CONTROLLER).must(SET_ASIDE + jumps.RESET + jumps.TURN[spec.clock])
 
 
 def start_accounting(lab: Lab, spec: ClusterSpec, database: str) -> None:
@@ -86,7 +90,6 @@ def start_nodes(lab: Lab, spec: ClusterSpec) -> None:
 
 def confirm(lab: Lab, spec: ClusterSpec, database: str) -> None:
     """Run a first job. Only then is what was set aside given up."""
-    lab.connect(CONTROLLER, DATABASE)
     restart.prepare_login(lab)
     run_first_job(lab, spec)
     applied = Manifest(
@@ -97,6 +100,7 @@ def confirm(lab: Lab, spec: ClusterSpec, database: str) -> None:
         overlay=spec.overlay,
         database=database,
         parts=fingerprint.take(lab),
+        clock=spec.clock if jumps.has_library(lab) else "movable",
     )
     _commit(lab, applied)
 
@@ -140,8 +144,9 @@ def _stop_slurm(lab: Lab) -> None:
         daemons.await_boot(lab, shell)
         shell.must(f"lab-daemon start munged && lab-daemon {verb} {daemon}")
 
-    stop(lab.shell(CONTROLLER))
-    lab.on_each([DATABASE, *_used_nodes(lab)], stop)
+    # The controller needs slurmdbd for its last records, and nothing of the nodes.
+    lab.on_each([CONTROLLER, *_used_nodes(lab)], stop)
+    stop(lab.shell(DATABASE))
 
 
 def _used_nodes(lab: Lab) -> list[str]:

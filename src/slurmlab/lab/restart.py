@@ -97,13 +97,15 @@ def start_nodes(lab: Lab, nodes: list[str]) -> None:
 def await_nodes(lab: Lab, hosts: list[str]) -> list[NodeRecord]:
     """Wait until the controller has heard from the slurmd on each of these."""
     ctl = lab.shell(CONTROLLER)
-    for _ in Deadline(daemons.START_SECONDS, max_pause=0.1):
+    deadline = Deadline(daemons.START_SECONDS, pace=lambda elapsed: min(0.01 + elapsed / 4, 0.2))
+    for _ in deadline:
         records = NodeRecord.parse_all(ctl.run("scontrol --all show node").stdout)
         ours = [it.fields for it in records if it.fields["NodeHostName"] in hosts]
         silent = [it["NodeHostName"] for it in ours if it["SlurmdStartTime"] == "None"]
         if records and not silent:
             return records
-        for dead in daemons.dead_services(lab, silent[:8]):
+        # As a rule they register sooner than their daemons could be asked after.
+        for dead in daemons.dead_services(lab, silent[:8]) if deadline.elapsed > 0.5 else ():
             raise daemons.SlurmDied(dead.description)
     raise LabError(
         f"Not every node of the lab {lab.name} registered. The controller's log ends:\n"

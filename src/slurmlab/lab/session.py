@@ -9,14 +9,15 @@ from typing import Any, Protocol
 
 from slurmlab.cluster.cases import Case, Portable
 from slurmlab.cluster.needs import require_needs
-from slurmlab.cluster.protocol import Capability, CheckRequest, NotApplicable
+from slurmlab.cluster.protocol import Capability, CheckRequest
+from slurmlab.cluster.skips import NotApplicable
 from slurmlab.cluster.sources import known_versions
 from slurmlab.cluster.variables import DEFAULT_NODES, Variables
 from slurmlab.core.errors import LabError
 from slurmlab.images.build import Recipe, label_of
 from slurmlab.jobs.commands import Commands
 from slurmlab.jobs.facts import Facts
-from slurmlab.lab import doctor, lua, mounts
+from slurmlab.lab import doctor, jumps, lua, mounts
 from slurmlab.lab.claims import Claim
 from slurmlab.lab.cluster import Lab
 from slurmlab.lab.context import LabContext
@@ -54,6 +55,7 @@ class LabCluster:
         self._switcher = Switcher(self.lab, variables)
         self._mounts = variables.mounts
         self._nodes = DEFAULT_NODES
+        self._clock = ""
         # What each scenario that was entered says to no effect.
         self._without_effect: dict[Path, list[str]] = {}
         self.mask = Mask(variables.slurm_conf)
@@ -102,9 +104,10 @@ class LabCluster:
             raise
 
     def _start(self) -> None:
-        wanted = ("lab_slurm", "lab_base", "lab_nodes")
+        wanted = ("lab_slurm", "lab_base", "lab_nodes", "lab_clock")
         given = {key: it for key, it in self.variables.given.items() if key in wanted}
-        play("up", {**given, "lab_name": self.lab.name, "lab_mounts": self._mounts})
+        given |= {"lab_name": self.lab.name, "lab_mounts": self._mounts}
+        play("up", given, warm=self._switcher.ansible)
         self.lab.refresh()
 
     def _adopt(self) -> None:
@@ -125,6 +128,10 @@ class LabCluster:
             self._switcher.overlay = manifest.overlay
         if manifest:
             self._nodes = manifest.lab_nodes
+        self._clock = self.variables.clock or (manifest.clock if manifest else "movable")
+        if self._clock == "movable" and not jumps.has_library(self.lab):
+            self._clock = "real"
+            self._switcher.notices.append(jumps.NO_LIBRARY)
         self.version = self.lab.version
         self.image = {"tag": image, "digest": self.lab.member(CONTROLLER).image_id}
 
@@ -133,6 +140,7 @@ class LabCluster:
 
     def describe(self, result: Result) -> None:
         result.slurm, result.image = self.version, self.image
+        result.clock = self._clock
         result.slurm_conf = self._switcher.overlay
         result.expect = str(self.variables.expect or "")
         result.notes += self.notes
@@ -149,6 +157,8 @@ class LabCluster:
             given["lab_slurm_conf"] = Mask(overlay).data(overlay)
         if (label := label_of(self.image.get("tag", ""))) in known_versions()[:-1]:
             given.setdefault("lab_slurm", label)
+        if self._clock == "real":
+            given.setdefault("lab_clock", "real")
         if self._nodes != DEFAULT_NODES:
             given.setdefault("lab_nodes", self._nodes)
         return given | {"lab_name": self.variables.name}
@@ -190,6 +200,7 @@ class LabCluster:
                 raise LabError(
                     f"{scenario.source}: a node is out of service from the start. {states}"
                 )
+        context.clock.require_time(case.seconds if case else 0)
         if case and case.options and case.user == "alice":
             _require_a_way_in(context, scenario)
         yield context
@@ -220,7 +231,7 @@ class LabCluster:
         """The lab is removed only once the result is stored, so there is nothing to do yet."""
 
     def close(self) -> None:
-        self.lab.close()
+        self._switcher.ansible.close()
         if self._claim and self._is_ours:
             if self.variables.keep:
                 self._claim.keep()

@@ -35,6 +35,7 @@ def digest(spec: ClusterSpec) -> str:
         spec.reservations,
         spec.plugins,
         spec.job_options,
+        spec.clock,
         # Editors keep their own files hidden.
         [it.read_bytes() for it in sorted(ROLE.rglob("[!.]*")) if it.is_file()],
     )

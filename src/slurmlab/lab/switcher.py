@@ -10,6 +10,7 @@ from slurmlab.core.errors import LabError
 from slurmlab.lab import applied, daemons, saving
 from slurmlab.lab.cluster import Lab
 from slurmlab.lab.playbooks import play
+from slurmlab.lab.warm_ansible import WarmAnsible
 from slurmlab.scenarios.hosts import CONTROLLER
 
 
@@ -18,8 +19,11 @@ class Switcher:
         self.overlay = variables.slurm_conf
         # What the user must be told of the switches: what was saved, and which jobs were ended.
         self.notices: list[str] = []
+        self.ansible = WarmAnsible()
         self._lab = lab
-        self._nodes = variables.nodes
+        self._kept = {"lab_nodes": variables.nodes} | (
+            {"lab_clock": variables.clock} if variables.clock else {}
+        )
         self._active: Path | None = None
         # It is None until the lab has been asked. What checks leave there is not worth saving.
         self._holds_work: bool | None = None
@@ -37,7 +41,7 @@ class Switcher:
             "lab_name": self._lab.name,
             "lab_scenario": str(scenario),
             "lab_slurm_conf": self.overlay,
-            "lab_nodes": self._nodes,
+            **self._kept,
         }
         try:
             if self._holds_work is None:
@@ -64,7 +68,7 @@ class Switcher:
                 self.notices.append(event.text)
 
         of_the_role = {"scenario_resumes": False, "scenario_saves": self._holds_work}
-        play("scenario", {**variables, **of_the_role}, listener)
+        play("scenario", {**variables, **of_the_role}, listener, warm=self.ansible)
         self._holds_work = False
 
     def _is_active(self, variables: Variables) -> bool:

@@ -15,6 +15,7 @@ from slurmlab.pytest_plugin.stash import CHECKS_PLUGIN
 
 if TYPE_CHECKING:
     from slurmlab.cluster.cases import PreemptionPair
+    from slurmlab.cluster.clock import ClusterClock
     from slurmlab.cluster.expectations import Expectations
     from slurmlab.jobs.client import Slurm
     from slurmlab.jobs.gates import Gate
@@ -68,6 +69,11 @@ def contest(lab_check: LabContext) -> PreemptionPair:
 def admin(lab_check: LabContext) -> Slurm:
     """Slurm as root sees it from the login node."""
     return lab_check.slurm("root")
+
+
+def clock(lab_check: LabContext) -> ClusterClock:
+    """The cluster's time: `clock.now()`, and `clock.advance(hours=49)`."""
+    return lab_check.clock
 
 
 def gate(lab_check: LabContext) -> Gate:
@@ -125,6 +131,6 @@ def expected(lab_check: LabContext) -> Expectations:
 
 
 FIXTURES: tuple[Callable[..., object], ...] = (
-    *(admin, contest, controller_log, controller_prolog, epilog, expected, faults, gate, hosts),
-    *(new_gate, observe, prolog, scenario),
+    *(admin, clock, contest, controller_log, controller_prolog, epilog, expected, faults, gate),
+    *(hosts, new_gate, observe, prolog, scenario),
 )

@@ -19,6 +19,9 @@ class SlurmLab:
     def __init__(self, context: LabContext) -> None:
         self._context = context
         self._faults = context.faults()
+        # The tool under test has the host's time, and must not be surprised by a jump.
+        context.stop_skipping()
+        self.clock = context.clock
         self.version = context.lab.version
         self.slurm = context.slurm(access.tools_user(context.lab))
         self.admin = context.slurm("root")

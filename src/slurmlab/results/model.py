@@ -54,6 +54,8 @@ class Result:
     # Why the run did not get to its end, if it did not.
     stopped: str = ""
     expect: str = ""
+    # A lab's is movable or real. It is empty for a site, and in results of earlier releases.
+    clock: str = ""
     slurm_conf: dict[str, Any] = field(default_factory=dict)
     # What was judged, if it was not a plain lab.
     client: dict[str, str] = field(default_factory=dict)

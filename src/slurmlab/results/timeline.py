@@ -9,7 +9,7 @@ from slurmlab.poller.status import COUNTS_AS
 Placed = tuple[float, dict[str, Any]]
 
 MAX_LANES = 16
-SYMBOLS = {"gate": "◆", "fault": "✖", "preemption": "▼", "command": "●"}
+SYMBOLS = {"gate": "◆", "fault": "✖", "preemption": "▼", "command": "●", "clock": "»"}
 
 
 @dataclass(frozen=True)

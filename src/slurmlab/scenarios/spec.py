@@ -72,6 +72,8 @@ class ClusterSpec:
     job_options: list[str]
     # A sentence for each thing that the user wrote and that this release ignores.
     without_effect: list[str]
+    # It is movable or real.
+    clock: str = "real"
 
     @property
     def nodes(self) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from slurmlab.cluster.protocol import NotApplicable
+from slurmlab.cluster.skips import NotApplicable
 from slurmlab.core.clock import HOST_CLOCK
 from slurmlab.core.errors import InputError, LabError
 from slurmlab.core.shell import DEFAULT_TIMEOUT, Completed

@@ -1,7 +1,7 @@
 """Preemption on a real site: of the run's own job, on a reserved node that holds no other."""
 
 from slurmlab.cluster.cases import PreemptionPair
-from slurmlab.cluster.protocol import NotApplicable
+from slurmlab.cluster.skips import NotApplicable
 from slurmlab.core.errors import LabError
 from slurmlab.jobs.facts import Facts
 from slurmlab.sites.admission import Admission, refusing

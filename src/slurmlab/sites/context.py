@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from slurmlab.cluster.cases import Case, Portable, PreemptionPair
-from slurmlab.cluster.protocol import NotApplicable
+from slurmlab.cluster.clock import ClusterClock
+from slurmlab.cluster.skips import NotApplicable
 from slurmlab.core.errors import CheckFailed, InputError, LabError
 from slurmlab.jobs.gates import Gate
 from slurmlab.jobs.observations import Observed, observed_jobs
@@ -32,6 +33,7 @@ class SiteContext:
         self.facts = state.facts
         self.details: dict[str, str] = {}
         self.watch = state.watch()
+        self.clock = ClusterClock(self.watch, "A site's clock is never touched. Use a twin.")
         self._portable = portable
         self._case = case
         self.target = target

@@ -10,7 +10,8 @@ from typing import Any
 
 from slurmlab.cluster.cases import Case, Portable
 from slurmlab.cluster.needs import require_needs
-from slurmlab.cluster.protocol import Capability, CheckRequest, NotApplicable
+from slurmlab.cluster.protocol import Capability, CheckRequest
+from slurmlab.cluster.skips import NotApplicable
 from slurmlab.core import locks
 from slurmlab.core.errors import CheckFailed, InputError, LabError
 from slurmlab.results.masking import Mask

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from slurmlab.cluster.cases import Case, PreemptionPair
+from slurmlab.cluster.clock import MAX_REAL_SECONDS
+from slurmlab.lab.timers import SPARE_SECONDS
 from slurmlab.slurm.preemption import Entrant, Rules, number
 from slurmlab.slurm.settings import merge
 from slurmlab.slurm.values import clock_seconds, meaning
@@ -13,8 +15,8 @@ from slurmlab.twins.accounts import names
 from slurmlab.twins.partitions import Partitions
 from slurmlab.twins.qos import value_of
 
-# A check waits this out. A longer grace or exempt time is not worth the wait.
-MAX_DELAY = 120
+# The clock skips a grace and an exempt time, but not the turns of two jobs under GANG.
+MAX_TURN_SECONDS = 120
 # A QOS is tried in this many of the partitions that allow it, so that large sites stay quick.
 PARTITIONS_PER_QOS = 4
 
@@ -91,10 +93,35 @@ def _case(partitions: Partitions, conf: dict[str, str], pair: Pair) -> Case | No
     if not node:
         return None
     victim, rival = (_options(partitions, it) | {"nodelist": node} for it in both)
+    delay = _delay(partitions, conf, pair, victim)
+    if delay > MAX_REAL_SECONDS:
+        # The victim must outlast the time that is skipped.
+        own, minutes = partitions.settings[pair.victim.partition], jobs.MINUTES + delay // 60 + 1
+        victim["time"] = jobs.fitting_options(own, victim, partitions.all_qos, minutes)["time"]
     contest = PreemptionPair(node, victim, rival)
     name = "-by-".join(it.qos or it.partition for it in both)
     skip = _why_no_room(partitions, contest) or _why_no_answer(partitions, conf, pair, victim)
-    return Case(name, partitions.folder, {}, skip, contest)
+    if delay > MAX_REAL_SECONDS and 60 * int(str(victim["time"])) < delay + SPARE_SECONDS + 60:
+        skip = skip or f"GraceTime and PreemptExemptTime take {delay} s, and no job may run so long"
+    return Case(name, partitions.folder, {}, skip, contest, seconds=delay)
+
+
+def _exempt_seconds(
+    partitions: Partitions, conf: dict[str, str], pair: Pair, victim: dict[str, object]
+) -> int:
+    own = partitions.settings[pair.victim.partition]
+    limits = (*jobs.applicable_qos(own, victim, partitions.all_qos).values(), conf)
+    return max(clock_seconds(value_of(it, "PreemptExemptTime")) or 0 for it in limits)
+
+
+def _delay(
+    partitions: Partitions, conf: dict[str, str], pair: Pair, victim: dict[str, object]
+) -> int:
+    """Return the seconds for which the victim is safe, once its rival has come."""
+    has_grace = "suspend_grace_time" in conf.get("PreemptParameters", "").lower()
+    if pair.fate == "OFF" or (pair.fate == "SUSPEND" and not has_grace):
+        return 0
+    return pair.grace + _exempt_seconds(partitions, conf, pair, victim)
 
 
 def _options(partitions: Partitions, entrant: Entrant) -> dict[str, object]:
@@ -131,12 +158,8 @@ def _why_no_answer(
     both = [partitions.settings[it.partition] for it in (pair.victim, pair.rival)]
     sharing = (it.get("OverSubscribe") or it.get("Shared", "") for it in both)
     forced = [it for it in map(str.upper, sharing) if it.startswith("FORCE")]
-    applicable = jobs.applicable_qos(both[0], victim, partitions.all_qos).values()
-    exempt = max(
-        clock_seconds(value_of(it, "PreemptExemptTime")) or 0 for it in (*applicable, conf)
-    )
     if pair.fate == "OFF":
-        if exempt:
+        if _exempt_seconds(partitions, conf, pair, victim):
             return "PreemptExemptTime would protect the first job in any case"
         return "OverSubscribe=FORCE lets both jobs run" if forced else ""
     parameters = conf.get("PreemptParameters", "").lower()
@@ -144,11 +167,9 @@ def _why_no_answer(
     modes = names(f"{conf.get('PreemptMode', '')},{rival_mode}")
     if "priority" in modes or "min_exempt_priority" in parameters:
         return "preemption here depends on the jobs' priorities, which are not the site's"
-    delay, cause = pair.grace + exempt, "GraceTime and PreemptExemptTime"
     if pair.fate == "SUSPEND" and pair.victim.partition == pair.rival.partition:
         if set(forced) - {"FORCE:1"}:
             return "OverSubscribe=FORCE makes the two jobs take turns, with or without preemption"
-        delay, cause = 2 * int(conf.get("SchedulerTimeSlice", 30)), "SchedulerTimeSlice"
-    elif pair.fate == "SUSPEND" and "suspend_grace_time" not in parameters:
-        delay = 0
-    return f"{cause} would keep the check waiting for {delay} s" if delay > MAX_DELAY else ""
+        if (delay := 2 * int(conf.get("SchedulerTimeSlice", 30))) > MAX_TURN_SECONDS:
+            return f"SchedulerTimeSlice would keep the check waiting for {delay} s"
+    return ""

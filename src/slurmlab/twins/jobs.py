@@ -155,12 +155,15 @@ def applicable_qos(
 
 
 def fitting_options(
-    partition: Partition, options: Mapping[str, object], all_qos: Mapping[str, Options]
+    partition: Partition,
+    options: Mapping[str, object],
+    all_qos: Mapping[str, Options],
+    minutes: int = MINUTES,
 ) -> dict[str, str]:
     """Return the time and size that keep a job inside the limits of its partition and QOS."""
     applicable = applicable_qos(partition, options, all_qos).values()
-    longest = clock_seconds(partition.get("MaxTime", "")) or 60 * MINUTES
-    seconds = min(60 * MINUTES, longest, *qos.longest_seconds(applicable))
+    longest = clock_seconds(partition.get("MaxTime", "")) or 60 * minutes
+    seconds = min(60 * minutes, longest, *qos.longest_seconds(applicable))
     fitting = {"time": str(max(1, seconds // 60))}
     for limits in applicable:
         fitting |= qos.least_options(limits)
