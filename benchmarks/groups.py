@@ -1,21 +1,49 @@
 """What `make bench` measures. Each group gives the rows of one round."""
 
+import json
+import shlex
+import shutil
+import statistics
+import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
-from timing import NAME, bare, lab_megabytes, one_check, peak_mebibytes, playbook, running, seconds
+from timing import (
+    NAME,
+    REPORTS,
+    bare,
+    lab_megabytes,
+    one_check,
+    peak_mebibytes,
+    playbook,
+    running,
+    seconds,
+)
 
 from slurmlab.cluster.variables import Variables
 from slurmlab.core.errors import LabError
-from slurmlab.core.paths import ROOT
+from slurmlab.core.paths import ROOT, scratch_folder
+from slurmlab.core.processes import python_module
+from slurmlab.lab.access import commands_folder, ssh_alias, ssh_config
 from slurmlab.lab.cluster import Lab
+from slurmlab.lab.playbooks import ANSIBLE_PLAYBOOK, path_of
 from slurmlab.poller import ArrayPoller, Reply
+from slurmlab.results.folder import ReportFolder
+from slurmlab.results.model import Check, Result
 from slurmlab.twins.config import make_config
 
 RETRY = "verify/test_requeue.py::test_retry_moves_to_another_node"
 STOCK_TIMERS = {"AuthInfo": None, "SchedulerParameters": "nohold_on_prolog_fail"}
+QUIETLY: dict[str, Any] = {"check": True, "capture_output": True}
+FIRST_USE = 'def test_job(slurm_lab):\n    slurm_lab.submit().wait_for("COMPLETED")\n'
+SITE: dict[str, object] = {"site_targets": [{"name": "batch", "partition": "main"}]}
+TIMELINE = [
+    {"at": at, "kind": "job", "lane": "job 1", "state": state, "detail": ""}
+    for at, state in enumerate(("PENDING", "RUNNING", "COMPLETING", "COMPLETED"))
+]
 # What is measured, what it is measured against, and the target for their ratio.
 Row = tuple[str, float, float, str]
 
@@ -23,10 +51,13 @@ Row = tuple[str, float, float, str]
 def start() -> Iterator[Row]:
     unit = bare()
     with running() as took:
-        yield "up.yml", took, unit, "at most 4"
-        yield "scenario.yml", playbook("scenario", scenario="requeue-prolog"), unit, "at most 2"
+        yield "up.yml", took, unit, "at most 2"
+        yield "scenario.yml", playbook("scenario", scenario="requeue-prolog"), unit, "at most 1"
         took, own = one_check(RETRY)
         yield "pytest, beyond the check's own time", took - own, unit, "at most 1"
+        squeue = partial(subprocess.run, [commands_folder(Lab(NAME)) / "squeue"], **QUIETLY)
+        each = statistics.median(seconds(squeue) for _ in range(21))
+        yield "one forwarded squeue", each, unit, "at most 0.03"
 
 
 def requeue_seconds(**variables: object) -> float:
@@ -37,7 +68,7 @@ def requeue_seconds(**variables: object) -> float:
 @cache
 def stock_requeue_seconds() -> float:
     """Time a requeue under Slurm's own timers. It is done once, since it takes minutes."""
-    return requeue_seconds(slurm_conf=STOCK_TIMERS)
+    return requeue_seconds(slurm_conf=STOCK_TIMERS, clock="real")
 
 
 def requeue() -> Iterator[Row]:
@@ -45,12 +76,58 @@ def requeue() -> Iterator[Row]:
 
 
 def suite() -> Iterator[Row]:
-    yield "lab.yml", playbook("lab"), bare(), "at most 100"
+    took, unit = playbook("lab"), bare()
+    passed = Result.load(REPORTS).counts["passed"]
+    yield "lab.yml, for each check that passes", took / passed, unit, "at most 0.37"
+
+
+def twin() -> Iterator[Row]:
+    """The site has Slurm's stock timers, and its twin is made anew."""
+    folder = Variables({"lab_name": NAME}).twin_folder
+    try:
+        took = playbook("lab", site_conf=Path(__file__).with_name("stock-site.conf"))
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+    yield "lab.yml on a twin with stock timers", took, bare(), "at most 25"
+
+
+def fixture() -> Iterator[Row]:
+    with scratch_folder() as folder:
+        Path(folder, "test_first.py").write_text(FIRST_USE, encoding="utf-8")
+        argv = [*python_module("pytest"), "-q", f"--lab-name={NAME}"]
+        took = seconds(partial(subprocess.run, argv, cwd=folder, **QUIETLY))
+    yield "slurm_lab's first use, to the lab's removal", took, bare(), "at most 3"
+
+
+def acceptance() -> Iterator[Row]:
+    unit = bare()
+    with running(), scratch_folder() as folder:
+        lab, inventory = Lab(NAME), Path(folder, "site.json")
+        site = SITE | {"ansible_ssh_common_args": shlex.join(["-F", str(ssh_config(lab))])}
+        document = {"login": {"hosts": {ssh_alias(lab): None}, "vars": site}}
+        inventory.write_text(json.dumps(document), encoding="utf-8")
+        argv = [*ANSIBLE_PLAYBOOK, path_of("accept"), "-i", inventory]
+        argv += ["-e", json.dumps({"lab_report_dir": str(REPORTS)})]
+        took = seconds(partial(subprocess.run, argv, cwd=ROOT, **QUIETLY))
+    yield "accept.yml, with one target", took, unit, "at most 60"
+
+
+def reporting() -> Iterator[Row]:
+    with scratch_folder() as folder:
+
+        def report(count: int) -> Callable[[], object]:
+            checks = [
+                Check(f"test_{it}", f"scenario-{it % 50}", "passed", timeline=TIMELINE)
+                for it in range(count)
+            ]
+            return partial(ReportFolder(Path(folder, str(count))).finish, Result(checks=checks))
+
+        yield from scaling("a report of 5,000 checks", report, 5000)
 
 
 def client() -> Iterator[Row]:
     poller = ROOT / "examples" / "clients" / "slurmlab-poller"
-    yield "client.yml", playbook("client", client=poller), bare(), "at most 100"
+    yield "client.yml", playbook("client", client=poller), bare(), "at most 30"
 
 
 def nodes() -> Iterator[Row]:
@@ -106,4 +183,10 @@ def importing() -> Iterator[Row]:
         yield from scaling("importing 20,000 nodes", draft, 20_000)
 
 
-GROUPS = {it.__name__: it for it in (polling, importing, start, requeue, nodes, client, suite)}
+GROUPS = {
+    it.__name__: it
+    for it in (
+        *(polling, importing, reporting, start, fixture, requeue),
+        *(nodes, acceptance, twin, client, suite),
+    )
+}

@@ -36,6 +36,10 @@
         cluster_image: "{{ image_built.tag }}"
         cluster_scenario: "{{ preflight_variables.scenario }}"
 
+    - name: Leave the scenario to pytest, if that started the lab
+      ansible.builtin.meta: end_play
+      when: not up_applies | default(true)
+
     - name: Apply the scenario
       ansible.builtin.import_role:
         name: scenario

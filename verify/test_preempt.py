@@ -230,7 +230,9 @@ def test_grace_time_warns_and_then_kills(slurm, gate, clock):
     assert end - chosen.time("PreemptTime") == 6, "EndTime is not GraceTime after PreemptTime"
     victim.wait_until("note its warning", lambda it: it.is_final or "task TERM" in victim.output())
     clock.advance_to(end - 2)
-    victim.wait_for("PREEMPTED")
+    # Slurm tries a preemptor again only after KillWait and MessageTimeout.
+    with clock.fast_forward(step=12, limit=12):
+        victim.wait_for("PREEMPTED")
     preemptor.wait_for("COMPLETED")
     lines = [line.split() for line in victim.output().splitlines()]
     signals = [line for line in lines if line[0] in ("script", "task")]

@@ -35,8 +35,8 @@ def preempt_while_held(slurm, gate, clock, controller_log, observe):
             assert chosen.state in should["during_grace"], "the victim's state in its grace"
             # A kill that came too soon would show here.
             clock.advance_to(chosen.time("EndTime") - 2)
-        # With a grace, the kill may wait for a timer that fires every 30 s.
-        with clock.fast_forward(step=30, limit=30) if grace else contextlib.nullcontext():
+        # With a grace, the kill may wait for KillWait and MessageTimeout, which make 40 s.
+        with clock.fast_forward(step=40, limit=40) if grace else contextlib.nullcontext():
             victim.wait_until("get killed", lambda it: is_over(it) or controller_log.kills(), 90)
 
         hook.release()

@@ -6,13 +6,17 @@ from typing import Any
 
 from slurmlab.app.action import LabAction
 from slurmlab.cluster.variables import Variables
-from slurmlab.lab import applied, daemons, reset
+from slurmlab.core import locks
+from slurmlab.lab import applied, daemons, mounts, reset
+from slurmlab.lab.claims import subject_of
 from slurmlab.lab.cluster import Lab, Manifest
 
 
 class ActionModule(LabAction):
     def perform(self, variables: Variables, **arguments: Any) -> dict[str, Any]:
         lab = Lab(variables.name)
+        # A playbook that has not claimed the lab must not change it under another run.
+        locks.acquire(subject_of(lab.name), self.playbook_pid)
         previous = lab.manifest()
         spec = applied.spec_for(lab, variables, previous)
         for sentence in spec.without_effect:
@@ -27,6 +31,7 @@ class ActionModule(LabAction):
             "has_stopped": bool(may_resume and previous and _has_stopped(lab, previous)),
             "previous": previous and asdict(previous),
             "hosts": list(map(asdict, spec.hosts)),
+            "compose": mounts.compose_settings(mounts.active(lab, [])),
             "hosts_now": list(map(asdict, now)),
             "hosts_before": list(map(asdict, before)),
             "hosts_meanwhile": list(map(asdict, dict.fromkeys([*now, *spec.hosts]))),

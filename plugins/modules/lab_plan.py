@@ -45,6 +45,10 @@ previous:
   description: What the lab runs now, or null.
   type: dict
   returned: success
+compose:
+  description: The volumes and the environment for the Compose override.
+  type: dict
+  returned: success
 hosts:
   description: >-
     The hosts of the spec, each with its name, role and image. hosts_now has the lab's, hosts_before

@@ -8,3 +8,5 @@ cluster_mounts: "{{ lab_mounts | default(none) }}"
 cluster_image: ""
 # The hosts that tasks/containers.yml leaves running.
 cluster_hosts: "{{ cluster_needed.hosts }}"
+# The volumes and the environment that they get.
+cluster_compose: "{{ cluster_needed.compose }}"

@@ -14,9 +14,12 @@ argument_specs:
         description: The image to start containers from. Empty means the one that the lab already runs.
   containers:
     short_description: Add or remove compute hosts
-    description: It leaves exactly these running, on a lab that the main entry point has seen.
+    description: It leaves exactly these running.
     options:
       cluster_hosts:
         type: list
         elements: dict
         description: The hosts that are left running, each with its name, role and image.
+      cluster_compose:
+        type: dict
+        description: The volumes and the environment that they get.

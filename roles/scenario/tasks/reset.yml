@@ -21,6 +21,7 @@
         tasks_from: containers
         rolespec_validate: false
       vars:
+        cluster_compose: "{{ scenario_plan.compose }}"
         cluster_hosts: "{{ scenario_plan.hosts_meanwhile }}"
       when: scenario_plan.has_stopped or scenario_plan.hosts_meanwhile != scenario_plan.hosts_now
 
@@ -80,6 +81,7 @@
         tasks_from: containers
         rolespec_validate: false
       vars:
+        cluster_compose: "{{ scenario_plan.compose }}"
         cluster_hosts: >-
           {{ scenario_plan.hosts if scenario_first_job is defined and scenario_first_job is succeeded
              else scenario_plan.hosts_before }}

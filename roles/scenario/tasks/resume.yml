@@ -5,6 +5,7 @@
     tasks_from: containers
     rolespec_validate: false
   vars:
+    cluster_compose: "{{ scenario_plan.compose }}"
     cluster_hosts: "{{ scenario_plan.hosts_before }}"
 
 - name: Start the daemons on the files and the state that they left

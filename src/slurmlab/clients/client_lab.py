@@ -76,7 +76,7 @@ class ClientLab:
         for kind, lane in itertools.product(LANE_PARTITIONS, range(1, self._lanes + 1)):
             own = {"Nodes": f"n{lane}", "Default": "NO"}
             description["partitions"][f"{kind}-n{lane}"] = description["partitions"][kind] | own
-        passed_on = ("lab_slurm", "lab_base", "lab_client")
+        passed_on = ("lab_slurm", "lab_base", "lab_client", "lab_clock")
         variables = {key: it for key, it in self._variables.given.items() if key in passed_on}
         with scratch_folder() as scratch:
             folder = Path(shutil.copytree(CLUSTER, Path(scratch, self._setup.name)))

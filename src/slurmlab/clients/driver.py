@@ -19,6 +19,7 @@ from slurmlab.core.errors import CheckFailed, LabError
 from slurmlab.jobs.commands import Commands
 from slurmlab.jobs.gates import Gate
 from slurmlab.jobs.watch import Watch
+from slurmlab.lab.clock import MovableClock, clock_of
 from slurmlab.lab.cluster import Lab
 from slurmlab.lab.faults import Faults
 from slurmlab.lab.hooks import Hook
@@ -98,7 +99,7 @@ class ClientDriver:
 
     @property
     def now(self) -> float:
-        """The time of the latest poll, by the lab's clock."""
+        """The time of the latest poll, by the host's time."""
         return self.view.snapshot.at
 
     @property
@@ -148,6 +149,11 @@ class ClientDriver:
 
     def mark(self, what: str) -> None:
         self.watch.history.mark("command", what)
+
+    def skip(self, seconds: int) -> None:
+        """Move the clock on, where it can move. Only a lab with one client at a time may do so."""
+        if isinstance(clock := clock_of(self.lab, self.watch), MovableClock):
+            clock.jump(seconds)
 
     def order(self, **orders: str) -> None:
         """Have job_submit.lua change the client's jobs."""

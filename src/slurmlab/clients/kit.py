@@ -18,6 +18,7 @@ from slurmlab.core.parallel import side_by_side
 from slurmlab.core.processes import Say
 from slurmlab.images.build import lab_image, slurm_version
 from slurmlab.images.engine import engine
+from slurmlab.lab import jumps
 from slurmlab.lab.claims import Claim, subject_of
 from slurmlab.lab.cluster import Lab
 from slurmlab.results.folder import ReportFolder
@@ -93,6 +94,8 @@ class Kit:
     def _vouch_for_the_adapter(self, client_lab: ClientLab) -> bool:
         lab = Lab(client_lab.name)
         packages = lab.shell(LOGIN).must("python3 -V; cat /opt/client/packages")
+        self._result.clock = "movable" if jumps.is_movable(lab) else "real"
+        self._result.notes += [] if jumps.has_library(lab) else [jumps.NO_LIBRARY]
         self._result.client["packages"] = ", ".join(packages.splitlines())
         run = client_lab.run_one(SITUATIONS["success"], asks_slurm=False)
         check = run.check
@@ -131,9 +134,8 @@ class Kit:
     def _record(self, run: SituationRun) -> None:
         check = run.check
         given = {"lab_client": self._client.folder, "lab_situations": check.id}
-        given |= {
-            key: it for key, it in self._variables.given.items() if key in ("lab_slurm", "lab_base")
-        }
+        of_the_lab = ("lab_slurm", "lab_base", "lab_clock")
+        given |= {key: it for key, it in self._variables.given.items() if key in of_the_lab}
         options = [word for key, it in given.items() for word in ("-e", f"{key}={it}")]
         check.rerun = shlex.join(
             ["slurmlab", "client", *options, "-e", "lab_report_dir=reports/rerun"]

@@ -18,7 +18,7 @@ BLOCK_BYTES = 1 << 17
 
 @dataclass(frozen=True)
 class Snapshot:
-    # By the lab's clock. The events are no older than this, and the records no older than they.
+    # By the host's time. The events are no older than this, and the records no older than they.
     at: float
     # The processes that the login node had after `at`, and before the events were read.
     processes: set[str]
@@ -67,7 +67,8 @@ class Overview:
             events[uid] = known[: len(known) - len(known) % BLOCK_BYTES]
             files[len(events[uid])] += f" {NOTES}/{uid}/events"
         tails = (f"echo && tail -vc +{offset + 1} {names}" for offset, names in files.items())
-        text = self.shell.must(" && ".join(["date +%s.%N", "cd /proc", "echo [0-9]*", *tails]))
+        first = ("LAB_CLOCK=real date +%s.%N", "cd /proc", "echo [0-9]*")
+        text = self.shell.must(" && ".join([*first, *tails]))
         head, *parts = re.split(rf"\n==> {NOTES}/(\d+)/events <==\n", text)
         for uid, rest in zip(map(int, parts[::2]), parts[1::2], strict=True):
             events[uid] += rest

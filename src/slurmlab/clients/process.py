@@ -11,9 +11,9 @@ SCRIPT = """\
 #!/bin/bash
 job=${{SLURM_ARRAY_JOB_ID:-${{SLURM_JOB_ID:?this script must run inside a Slurm job}}}}
 task=${{SLURM_ARRAY_TASK_ID:--}}
-echo "$(/bin/date +%s.%N) start $job $task" >>{notes}/events
+echo "$(LAB_CLOCK=real /bin/date +%s.%N) start $job $task" >>{notes}/events
 {wait}
-echo "$(/bin/date +%s.%N) finish $job $task" >>{notes}/events
+echo "$(LAB_CLOCK=real /bin/date +%s.%N) finish $job $task" >>{notes}/events
 {ending}
 """
 

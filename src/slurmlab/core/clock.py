@@ -42,7 +42,7 @@ class Deadline:
         return self._clock.now() - self._began
 
     def __iter__(self) -> Iterator[None]:
-        pause = 0.04
+        pause = min(0.1, self._max_pause)
         while True:
             is_last = self.elapsed >= self.seconds
             yield
@@ -50,4 +50,4 @@ class Deadline:
             if is_last and self.elapsed >= self.seconds:
                 return
             self._clock.sleep(self._pace(self.elapsed) if self._pace else pause)
-            pause = min(pause * 1.3, max(self._max_pause, min(self.elapsed / 20, 1)))
+            pause = min(max(pause * 1.4, 0.04), max(self._max_pause, min(self.elapsed / 20, 1)))

@@ -22,7 +22,8 @@ Opener = tuple[str, ...]
 
 
 class Pool:
-    def __init__(self) -> None:
+    def __init__(self, errors: str = "replace") -> None:
+        self._errors = errors
         # The one that was used longest ago comes first.
         self._idle: list[tuple[Opener, Shell]] = []
         self._turn = threading.Lock()
@@ -30,14 +31,14 @@ class Pool:
     def run(
         self, host: str, opener: Opener, command: str | Sequence[str], stdin: bytes, timeout: float
     ) -> Completed:
-        shell = self._take(opener) or Shell(host, opener)
+        shell = self._take(opener) or Shell(host, opener, self._errors)
         try:
             return shell.run(command, stdin, timeout)
         finally:
             self._put_back(opener, shell)
 
     def connect(self, host: str, opener: Opener) -> None:
-        shell = self._take(opener) or Shell(host, opener)
+        shell = self._take(opener) or Shell(host, opener, self._errors)
         shell.connect()
         self._put_back(opener, shell)
 

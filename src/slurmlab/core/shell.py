@@ -50,11 +50,13 @@ class ConnectionLost(LabError):
 class Shell:
     """Runs commands on one host.
 
-    `opener` is any command that gives a POSIX shell on its standard input and output.
+    `opener` is any command that gives a POSIX shell on its standard input and output. `errors`
+    says what becomes of output that is not UTF-8.
     """
 
-    def __init__(self, host: str, opener: Sequence[str]) -> None:
+    def __init__(self, host: str, opener: Sequence[str], errors: str = "replace") -> None:
         self.host = host
+        self._errors = errors
         self._opener = opener
         self._process: subprocess.Popen[bytes] | None = None
         self._turn = threading.Lock()
@@ -78,7 +80,7 @@ class Shell:
         seconds = time.monotonic() - began
         if status in (124, 137) and seconds >= timeout:
             raise LabError(f"{self.host}: no answer within {timeout:.0f} s from: {script[:200]}")
-        return Completed(script, status, _text(stdout), _text(stderr))
+        return Completed(script, status, self._text(stdout), self._text(stderr))
 
     def must(
         self, command: str | Sequence[str], stdin: bytes = b"", timeout: float = DEFAULT_TIMEOUT
@@ -153,10 +155,9 @@ class Shell:
         stdout, stderr = map(bytes, received.values())
         if mark not in stdout or mark not in stderr:
             raise ConnectionLost(
-                f"lost the connection to {self.host}. {_text(stderr)[-500:]}".strip()
+                f"lost the connection to {self.host}. {self._text(stderr)[-500:]}".strip()
             )
         return stdout, stderr
 
-
-def _text(data: bytes) -> str:
-    return data.decode(errors="replace")
+    def _text(self, data: bytes) -> str:
+        return data.decode(errors=self._errors)

@@ -38,10 +38,24 @@ esac
 
 # The environment goes along, but for what describes this host.
 _own='PATH|HOME|USER|LOGNAME|SHELL|HOSTNAME|PWD|OLDPWD|TMPDIR|LANG|LC_.*|LD_.*|DOCKER_.*|SLURM_CONF'
-_own="$_own|PYTHONHOME|VIRTUAL_ENV|AWK.*|SHLVL|_"
+_own="$_own|PYTHONHOME|VIRTUAL_ENV|AWK.*|SHLVL|_|_SLURMLAB_DIRECT"
 _variables=$(PATH=/usr/bin:/bin awk -v own="^($_own)\$" 'BEGIN {
   for (name in ENVIRON) if (name ~ /^[A-Za-z_][A-Za-z0-9_]*$/ && name !~ own) print "--env=" name
 }')
+
+# A query that ends by itself goes through a shell that is kept open, which is much quicker.
+_is_query=
+case $_name:${1-} in
+  squeue:* | sacct:* | sinfo:* | sprio:* | sshare:* | sdiag:* | scontrol:show) _is_query=yes ;;
+esac
+for _word; do
+  # This may be --iterate.
+  case $_word in --i* | -i* | -[!-o]*i*) _is_query= ;; esac
+done
+if [ -n "$_is_query" ] && [ -z "${_SLURMLAB_DIRECT-}" ]; then
+  exec @ASK@ "$_folder" $_variables "$0" "$@"
+fi
+
 _docker=(@DOCKER@) _container=@CONTAINER@
 _options=($_input --user=@USER@ --workdir="$_folder" --env=USER=@USER@ --env=LOGNAME=@USER@ $_variables)
 set -- "$_name" "$@"

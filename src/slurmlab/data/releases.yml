@@ -38,6 +38,11 @@ reply_delay:
   "20.11": 0
   "23.11": 3
 
+# How often slurmctld's main loop sleeps between two turns. Too high a number only slows a jump.
+main_loop_rests:
+  "20.11": 10
+  "24.11": 1
+
 # Programs that a twin must not stub, since chance would then decide its checks, and why.
 unsafe_stubs:
   "20.11":

@@ -13,6 +13,7 @@ import filelock
 
 from slurmlab.core.errors import LabError
 from slurmlab.core.paths import DATA, access_folder
+from slurmlab.core.processes import python_module
 from slurmlab.lab.cluster import Lab
 from slurmlab.scenarios.hosts import LOGIN
 
@@ -20,6 +21,7 @@ COMMANDS = (
     "sacct sacctmgr salloc sbatch scancel scontrol sdiag sinfo sprio squeue srun sshare sstat"
 )
 RELAY = DATA / "relay.sh"
+QUERY_CLIENT = Path(__file__).with_name("query_client.py")
 # Runs a program that can trap SIGINT, whatever its caller does. Python itself ignores SIGPIPE.
 WITH_SIGNALS = (
     sys.executable,
@@ -73,13 +75,18 @@ def commands_folder(lab: Lab) -> Path:
     login, folder = lab.member(LOGIN), _folder(lab) / "bin"
     folder.mkdir(exist_ok=True)
     patterns = [shlex.quote(f"{it}/") + "*" for it in login.mounts]
+    user = tools_user(lab)
+    address = str(folder.parent / f"queries-{login.id[:12]}-{user}")
+    opener = [*_docker(), "exec", "--interactive", f"--user={user}", login.id, "sh"]
+    server = shlex.join([*python_module("slurmlab.lab.query_server"), address, *opener])
     values = {
+        "@ASK@": shlex.join([sys.executable, "-IS", str(QUERY_CLIENT), address, server]),
         "@BASH@": _bash(),
         "@WITH_SIGNALS@": shlex.join(WITH_SIGNALS),
         "@RELAY@": RELAY.read_text(encoding="utf-8"),
         "@DOCKER@": shlex.join(_docker()),
         "@CONTAINER@": login.id,
-        "@USER@": tools_user(lab),
+        "@USER@": user,
         "@MOUNTS@": " | ".join(patterns) or "''",
     }
     script = (DATA / "forward.sh").read_text(encoding="utf-8")

@@ -10,6 +10,7 @@ from slurmlab.core.shell import Shell
 from slurmlab.jobs.commands import PARSABLE
 from slurmlab.lab.cluster import Lab
 from slurmlab.scenarios.hosts import CONTROLLER
+from slurmlab.slurm.releases import release_data
 
 STATE = "/var/lib/lab-clock"
 LIBRARY = "/usr/local/lib/lab/clock.so"
@@ -24,7 +25,7 @@ mkdir -p {STATE} && head -c 8 /dev/zero | dd of={STATE}/offset conv=notrunc stat
 TURN = {"movable": f"echo {LIBRARY} >{STATE}/preload", "real": f": >{STATE}/preload"}
 PROGRAM = Path(__file__).with_name("inside") / "jump.py"
 PATIENCE_SECONDS = 120
-# Slurm makes up for each period of PriorityCalcPeriod, which takes about a minute for a year.
+# Slurm makes up for each period of PriorityCalcPeriod, which takes some ten seconds for a year.
 MAX_JUMP = timedelta(days=366)
 # Slurm keeps some times in 32 bits.
 MAX_AHEAD = timedelta(days=3660)
@@ -66,18 +67,19 @@ def advance(lab: Lab, seconds: int) -> None:
     ctl, left = lab.shell(CONTROLLER), seconds
     while left:
         step = min(left, _longest_step(ctl, _await_launches(ctl), left))
-        _run(ctl, step)
+        _run(lab, step)
         left -= step
 
 
 def catch_up(lab: Lab) -> None:
     """Have the controller do now what it would do within two seconds. The time stays as it is."""
-    _run(lab.shell(CONTROLLER), 0)
+    _run(lab, 0)
 
 
-def _run(ctl: Shell, seconds: int) -> None:
-    command = ["python3", "-IS", "-", str(seconds), str(PATIENCE_SECONDS)]
-    done = ctl.run(command, PROGRAM.read_bytes(), PATIENCE_SECONDS + 10)
+def _run(lab: Lab, seconds: int) -> None:
+    rests = lab.release.pick(release_data()["main_loop_rests"])
+    command = ["python3", "-IS", "-", *map(str, (seconds, rests, PATIENCE_SECONDS))]
+    done = lab.shell(CONTROLLER).run(command, PROGRAM.read_bytes(), PATIENCE_SECONDS + 10)
     if not done.ok:
         what = "has moved, but Slurm has not caught up" if done.stdout else "has not moved"
         raise LabError(f"the clock {what}: {done.stderr.strip()}")

@@ -32,6 +32,8 @@ def play(
     words = [str(path_of(playbook)), "-e", channel.REQUEST_FILE]
     request = {name: untemplated(value) for name, value in variables.items()}
     if warm:
+        # Our own playbooks run on localhost alone, so the lab's containers need not be listed.
+        words += ["--inventory=localhost,", "--connection=local"]
         done = channel.run(words, request, listener, environment() | pool.share(), warm.stream)
     else:
         launch = partial(stream, pass_fds=pass_fds)

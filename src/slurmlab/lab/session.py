@@ -106,7 +106,7 @@ class LabCluster:
     def _start(self) -> None:
         wanted = ("lab_slurm", "lab_base", "lab_nodes", "lab_clock")
         given = {key: it for key, it in self.variables.given.items() if key in wanted}
-        given |= {"lab_name": self.lab.name, "lab_mounts": self._mounts}
+        given |= {"lab_name": self.lab.name, "lab_mounts": self._mounts, "up_applies": False}
         play("up", given, warm=self._switcher.ansible)
         self.lab.refresh()
 
@@ -209,6 +209,7 @@ class LabCluster:
         except BaseException:
             self._switcher.mark_dirty()
             raise
+        self._switcher.note_health()
         if context.has_used_root:
             self._switcher.doubt()
         context.confirm_clean_up()

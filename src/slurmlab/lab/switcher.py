@@ -1,17 +1,22 @@
-"""Keeps a lab in the scenario that the next check needs, through scenario.yml."""
+"""Keeps a lab in the scenario that the next check needs, through the role scenario."""
 
 import contextlib
+import math
 from collections.abc import Mapping
 from pathlib import Path
 
 from slurmlab.cluster.variables import Variables
 from slurmlab.core.channel import Event
+from slurmlab.core.clock import HOST_CLOCK
 from slurmlab.core.errors import LabError
 from slurmlab.lab import applied, daemons, saving
 from slurmlab.lab.cluster import Lab
 from slurmlab.lab.playbooks import play
 from slurmlab.lab.warm_ansible import WarmAnsible
-from slurmlab.scenarios.hosts import CONTROLLER
+from slurmlab.scenarios.hosts import CONTROLLER, FIXED_HOSTS
+
+# A check that follows another so closely need not ask after the daemons again before it starts.
+FRESH_SECONDS = 0.5
 
 
 class Switcher:
@@ -25,6 +30,7 @@ class Switcher:
             {"lab_clock": variables.clock} if variables.clock else {}
         )
         self._active: Path | None = None
+        self._healthy_at = -math.inf
         # It is None until the lab has been asked. What checks leave there is not worth saving.
         self._holds_work: bool | None = None
         # A scenario that could not be applied is not tried again for each of its checks.
@@ -34,7 +40,8 @@ class Switcher:
         """Put the lab into the scenario, with every daemon running."""
         if scenario in self._trouble:
             raise self._trouble[scenario]
-        if self._active == scenario and not daemons.dead_services(self._lab, self._lab.nodes):
+        is_fresh = HOST_CLOCK.now() - self._healthy_at < FRESH_SECONDS
+        if self._active == scenario and (is_fresh or not self._has_dead_services()):
             return
         self._active = None
         variables = {
@@ -55,6 +62,13 @@ class Switcher:
             self._lab.refresh()
         self._active = scenario
 
+    def _has_dead_services(self) -> bool:
+        return bool(daemons.dead_services(self._lab, self._lab.nodes))
+
+    def note_health(self) -> None:
+        """Note that every daemon has just been seen to run."""
+        self._healthy_at = HOST_CLOCK.now()
+
     def _finds_work(self) -> bool:
         # A lab that can't be asked may hold anything.
         with contextlib.suppress(LabError):
@@ -68,14 +82,20 @@ class Switcher:
                 self.notices.append(event.text)
 
         of_the_role = {"scenario_resumes": False, "scenario_saves": self._holds_work}
-        play("scenario", {**variables, **of_the_role}, listener, warm=self.ansible)
+        playbook = "switch" if self._has_all_containers() else "scenario"
+        play(playbook, {**variables, **of_the_role}, listener, warm=self.ansible)
         self._holds_work = False
 
+    def _has_all_containers(self) -> bool:
+        members = self._lab.members()
+        are_up = all(it.running and it.connected for it in members.values())
+        return are_up and members.keys() >= set(FIXED_HOSTS)
+
     def _is_active(self, variables: Variables) -> bool:
-        """Return whether the playbook would find nothing to do. It takes a second to start."""
+        """Return whether the playbook would find nothing to do."""
         lab = self._lab
         lab.refresh()
-        if not all(it.running and it.connected for it in lab.members().values()):
+        if not self._has_all_containers():
             return False
         # Whatever goes wrong here, the playbook will mend or name.
         with contextlib.suppress(LabError):

@@ -12,7 +12,7 @@ MIN_SECONDS = 3
 # A running job keeps this much of its time limit, so that a skip is never what ends it.
 SPARE_SECONDS = 240
 # Jobs that have not changed for this long, by the host's time, count as waiting for a timer.
-QUIET_SECONDS = 0.7
+QUIET_SECONDS = 0.2
 
 
 class Timers:

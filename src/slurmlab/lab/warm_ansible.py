@@ -33,8 +33,7 @@ PLUGINS = (
     ("action", "ansible.builtin.normal"),
     ("callback", "default"),
     ("connection", "local"),
-    ("connection", "ssh"),
-    ("inventory", "slurmlab_containers"),
+    ("inventory", "host_list"),
     ("shell", "sh"),
     ("strategy", "linear"),
 )

@@ -20,19 +20,25 @@ from slurmlab.pytest_plugin.scenario_names import name_of
 from slurmlab.pytest_plugin.settings import variables_of
 from slurmlab.scenarios import catalog
 
-# The shipped scenarios that wait longest for Slurm, in that order.
+# The shipped scenarios whose checks take longest, in that order.
 LONGEST = (
-    "sched-time-limit",
-    "fault-node",
-    "preempt-controller-prolog",
-    "preempt-prolog",
     "array-states",
-    "preempt-grace",
-    "preempt-exempt",
-    "fault-accounting",
-    "preempt-cancel",
-    "array-purged",
+    "fault-node",
     "requeue-exit",
+    "preempt-cancel",
+    "preempt-grace",
+    "plain",
+    "requeue-prolog",
+    "preempt-requeue",
+    "sched-limits",
+    "preempt-prolog",
+    "preempt-controller-prolog",
+    "array-preempt",
+    "sched-dependency",
+    "lua-submit",
+    "sched-backfill",
+    "sched-builtin",
+    "fault-controller",
 )
 
 

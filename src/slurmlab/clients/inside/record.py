@@ -36,6 +36,7 @@ def become_the_command() -> None:
         signal.signal(number, signal.SIG_DFL)
     with open("/proc/self/environ", "rb") as file:
         environment = dict(it.partition(b"=")[::2] for it in file.read().split(b"\0") if it)
+    environment.pop(b"LAB_CLOCK", None)
     path, *words = sys.argv[2:]
     os.execve(f"{path}.real", [os.path.basename(path), *words], environment)
 

@@ -5,9 +5,11 @@ import contextlib
 from slurmlab.clients import proofs
 from slurmlab.clients.driver import ClientDriver, ClientEnded
 from slurmlab.clients.showing import MANY_POLLS
-from slurmlab.clients.situations.model import situation
+from slurmlab.clients.situations.model import ACCOUNTING_DISTURBED, situation
 from slurmlab.core.errors import LabError
 
+# The real time that a client has to act on a warning signal, before the clock goes to the limit.
+REACTION_SECONDS = 8
 FINAL_IS_FAILURE = "A right client takes every final state but COMPLETED for a failure."
 UNKNOWN_IS_ACTIVE = "A right client waits on through every state that it does not know to be final."
 
@@ -50,14 +52,22 @@ def cancelled_pending(driver: ClientDriver) -> None:
     driver.admin.must("scancel", driver.job_id)
 
 
-@situation(FINAL_IS_FAILURE, is_long=True)
+@situation(FINAL_IS_FAILURE, ACCOUNTING_DISTURBED)
 def time_limit(driver: ClientDriver) -> None:
     """The job gets the signals that it asked for and SIGTERM, and ends TIMEOUT."""
     driver.run_job()
     driver.mark("its time limit is set to a minute")
     driver.admin.must("scontrol", "update", f"JobId={driver.job_id}", "TimeLimit=1")
+
+    def has_met_it() -> bool:
+        return driver.records[0].state != "RUNNING" or bool(driver.records[0].restarts)
+
     with contextlib.suppress(ClientEnded):
-        driver.until("the job met its limit", lambda: driver.records[0].state != "RUNNING", 240)
+        # Slurm looks at limits every 30 s, and sends the signals at the pass before the last.
+        driver.skip(30)
+        if not driver.soon(has_met_it, REACTION_SECONDS):
+            driver.skip(31)
+        driver.until("the job met its limit", has_met_it, 240)
     if driver.records[0].restarts:
         # The client took its warning signal for a cue to requeue the job, which is its right.
         driver.await_state("PENDING", "RUNNING")

@@ -17,16 +17,17 @@ class LabSetup:
 
     name: str
     slurm_conf: Layer = field(default_factory=dict, hash=False)
-    # False where each situation disturbs the whole cluster.
+    # False where each situation disturbs the whole cluster, or moves its clock.
     side_by_side: bool = True
 
 
 SHARED = LabSetup("shared")
 DISTURBED = LabSetup("outages", side_by_side=False)
+ACCOUNTING_DISTURBED = LabSetup("accounting", side_by_side=False)
 # Ids start over after 60.
 FORGETFUL = LabSetup("forgetful", {"MinJobAge": "2", "MaxJobId": "60", "MaxJobCount": "50"}, False)
 NO_ACCOUNTS = LabSetup("noaccounts", {"AccountingStorageType": None})
-NO_RECORDS = LabSetup("norecords", {"AccountingStorageType": None, "MinJobAge": "2"})
+NO_RECORDS = LabSetup("norecords", {"AccountingStorageType": None, "MinJobAge": "2"}, False)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from slurmlab.clients import proofs
 from slurmlab.clients.driver import STEP_SECONDS, ClientDriver
 from slurmlab.clients.proofs import Sign
 from slurmlab.clients.situations.model import (
+    ACCOUNTING_DISTURBED,
     DISTURBED,
     FORGETFUL,
     NO_ACCOUNTS,
@@ -54,7 +55,7 @@ def controller_down(driver: ClientDriver) -> None:
     driver.finish()
 
 
-@situation(ASK_AGAIN, DISTURBED)
+@situation(ASK_AGAIN, ACCOUNTING_DISTURBED)
 def accounting_down(driver: ClientDriver) -> None:
     """slurmdbd is down for a while, and the job runs on."""
     driver.run_job()
@@ -62,7 +63,7 @@ def accounting_down(driver: ClientDriver) -> None:
     _show_accounting(driver, "no slurmdbd", proofs.unanswered("sacct"), restart, at_least=10)
 
 
-@situation("A right client takes an empty answer from sacct for no news.", DISTURBED)
+@situation("A right client takes an empty answer from sacct for no news.", ACCOUNTING_DISTURBED)
 def accounting_late(driver: ClientDriver) -> None:
     """The job runs, and accounting has no row for it yet."""
     catch_up = driver.faults.hold_accounting()
@@ -104,12 +105,19 @@ def accounting_absent(driver: ClientDriver) -> None:
     driver.finish()
 
 
+def _await_purge(driver: ClientDriver) -> None:
+    driver.await_end()
+    # Slurm purges at most every ten seconds.
+    driver.skip(12)
+    driver.until("the controller forgot the job", lambda: not driver.records)
+
+
 def _end_unseen(driver: ClientDriver, let_it_end: Callable[[], None]) -> None:
     driver.show("RUNNING")
     driver.mark("the client is stopped, and so misses some polls")
     driver.process.signal("STOP")
     let_it_end()
-    driver.until("the controller forgot the job", lambda: not driver.records)
+    _await_purge(driver)
     driver.expect(proofs.asked())
     driver.mark("the client goes on")
     driver.process.signal("CONT")
@@ -168,7 +176,7 @@ def accounting_old_id(driver: ClientDriver) -> None:
     driver.until(
         "accounting had them", lambda: any(it.end for it in driver.admin.attempts(old[-1]))
     )
-    driver.until("the controller forgot them", lambda: not driver.records)
+    _await_purge(driver)
     skip_to(39)
     catch_up = driver.faults.hold_accounting()
     driver.run_job()

@@ -1,6 +1,7 @@
-"""jump.py SECONDS PATIENCE moves the lab's clock, and returns once slurmctld has caught up.
+"""jump.py SECONDS RESTS PATIENCE moves the lab's clock, and returns once slurmctld has caught up.
 
 It runs on the controller's host. With 0 seconds it only lets slurmctld finish what it has begun.
+RESTS is how often its main loop sleeps between two turns.
 """
 
 # ruff: noqa: PTH123, PTH208
@@ -14,12 +15,12 @@ import time
 OFFSET_FILE = "/var/lib/lab-clock/offset"
 PID_FILE = "/run/slurm/slurmctld.pid"
 NUDGES = "/run/slurm/lab-nudges"
-# Older releases take a turn of their main loop after ten rests. A purge may need a second turn.
-RESTS_OF_TWO_TURNS = 22
 # After a reply, an agent's watchdog rests once more, and so does the thread that books it.
 RESTS_AFTER_A_REPLY = 3
 # States in /proc/net. A UDP socket that waits for the resolver is ESTABLISHED too.
-ESTABLISHED, ARRIVING, LISTENING, UNCONNECTED = "01", "03", "0A", "07"
+ESTABLISHED, CALLING, ARRIVING, UNCONNECTED, LISTENING = "01", "02", "03", "07", "0A"
+# A living host's kernel takes a call at once, however busy it is. A dead one is not waited for.
+ANSWER_SECONDS = 0.25
 
 
 def read(path: str) -> str:
@@ -35,7 +36,8 @@ class Controller:
     def __init__(self, patience: float) -> None:
         self._pid = int(read(PID_FILE) or 0)
         self._patience = patience
-        self._deadline = time.monotonic() + patience
+        self._began = time.monotonic()
+        self._calling_since: dict[str, float] = {}
         try:
             # The connections to slurmdbd stay open, whether or not they carry a message.
             self._database = socket.inet_aton(socket.gethostbyname("db"))[::-1].hex().upper()
@@ -58,6 +60,10 @@ class Controller:
         for table in ("tcp", "tcp6", "udp", "udp6"):
             for row in read(f"/proc/net/{table}").splitlines()[1:]:
                 _, _, peer, state, _, _, _, _, _, inode, *_ = row.split()
+                if state == CALLING:
+                    since = self._calling_since.setdefault(inode, time.monotonic())
+                    if time.monotonic() - since > ANSWER_SECONDS:
+                        continue
                 is_held = inode != "0" and state not in (LISTENING, UNCONNECTED)
                 is_open = is_held or state in (ESTABLISHED, ARRIVING)
                 if is_open and not peer.partition(":")[0].endswith(self._database):
@@ -65,9 +71,9 @@ class Controller:
         return read("/proc/net/unix").count("/munge.socket") > 1
 
     def pause(self, goal: str) -> None:
-        if time.monotonic() > self._deadline:
+        if (elapsed := time.monotonic() - self._began) > self._patience:
             sys.exit(f"timed out after {self._patience:.0f} s waiting for slurmctld {goal}")
-        time.sleep(0.002)
+        time.sleep(min(0.003 + elapsed / 40, 0.05))
 
     def await_sleep(self) -> dict[str, tuple[str, int]]:
         """Wait until no thread has run between two readings, and return the last."""
@@ -89,8 +95,9 @@ class Controller:
             os.write(pipe, b"!")
             os.close(pipe)
 
-    def catch_up(self) -> None:
-        self.nudge(RESTS_OF_TWO_TURNS)
+    def catch_up(self, rests: int) -> None:
+        # A purge needs a second turn if backfill was busy during the first.
+        self.nudge(2 * (rests + 1))
         while self.await_sleep() and self.is_talking():
             self.pause("to get its answers")
         self.nudge(RESTS_AFTER_A_REPLY)
@@ -98,6 +105,8 @@ class Controller:
 
     def jump(self, seconds: int) -> None:
         """Move the clock at an instant when no message could time out, and no credential expire."""
+        # A reply that was booked after the jump would make a dead node look alive.
+        self.nudge(1)
         while threads := self.await_sleep():
             if not self.is_talking() and self._jump_if_still(threads, seconds):
                 return
@@ -132,10 +141,11 @@ def move(seconds: int) -> None:
 
 
 def main() -> None:
-    seconds, controller = int(sys.argv[1]), Controller(float(sys.argv[2]))
+    seconds, rests, patience = map(int, sys.argv[1:])
+    controller = Controller(patience)
     if seconds:
         controller.jump(seconds)
-    controller.catch_up()
+    controller.catch_up(rests)
 
 
 if __name__ == "__main__":
