@@ -14,7 +14,7 @@ from slurmlab.core.processes import Say
 from slurmlab.images.build import label_of
 from slurmlab.images.engine import engine
 
-OUR_TAG = re.compile(r"slurmlab(-base|-client)?:.+-[0-9a-f]{12}")
+OUR_TAG = re.compile(r"slurmlab(-base|-client|-clock)?:.+-[0-9a-f]{12}")
 STATE_FOLDERS = ("locks", "misfits", "versions")
 # No run lasts this long, so no living one still needs such a file.
 STALE_SECONDS = 7 * 86400

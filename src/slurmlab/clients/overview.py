@@ -54,7 +54,9 @@ class Overview:
         jobs, nodes = self._latest.jobs, self._latest.nodes
         if not self.is_blind:
             show = f"export {PARSABLE}; scontrol --all show job && scontrol --all show node"
-            of_jobs, key, of_nodes = accepted(self.shell.run(show), show).partition("\nNodeName=")
+            of_jobs, key, of_nodes = accepted(self.shell.run_short(show), show).partition(
+                "\nNodeName="
+            )
             jobs, nodes = JobRecord.parse_all(of_jobs), NodeRecord.parse_all(key + of_nodes)
         return Snapshot(at, processes, events, jobs, nodes)
 

@@ -45,8 +45,8 @@ class ClientProcess:
         self._shell.must(f"setsid --fork {shlex.join(words)} </dev/null >/dev/null 2>&1")
 
     def signal(self, name: str) -> None:
-        self._shell.run(["pkill", f"-{name}", "-u", self.user])
+        self._shell.run_short(["pkill", f"-{name}", "-u", self.user])
 
     def output(self, stream: str) -> str:
         """Return the end of the client's output, which is all that is kept."""
-        return self._shell.run(["cat", f"{self.notes}/{stream}"]).stdout
+        return self._shell.run_short(["cat", f"{self.notes}/{stream}"]).stdout

@@ -12,7 +12,7 @@ from functools import cache
 from multiprocessing.connection import Client, Connection, Listener
 
 from slurmlab.core.errors import LabError
-from slurmlab.core.shell import DEFAULT_TIMEOUT, Completed, Shell
+from slurmlab.core.shell import Completed, Shell
 
 # It names the socket, in a folder that only this user can enter.
 VARIABLE = "SLURMLAB_SHELLS"
@@ -29,11 +29,16 @@ class Pool:
         self._turn = threading.Lock()
 
     def run(
-        self, host: str, opener: Opener, command: str | Sequence[str], stdin: bytes, timeout: float
+        self,
+        host: str,
+        opener: Opener,
+        command: str | Sequence[str],
+        stdin: bytes,
+        timeout: float | None,
     ) -> Completed:
         shell = self._take(opener) or Shell(host, opener, self._errors)
         try:
-            return shell.run(command, stdin, timeout)
+            return shell.execute(command, stdin, timeout)
         finally:
             self._put_back(opener, shell)
 
@@ -115,8 +120,11 @@ def _call(verb: str, *arguments: object) -> object:
 class PooledShell(Shell):
     """It runs each command in any open shell that has the same opener."""
 
-    def run(
-        self, command: str | Sequence[str], stdin: bytes = b"", timeout: float = DEFAULT_TIMEOUT
+    def run_short(self, command: str | Sequence[str], stdin: bytes = b"") -> Completed:
+        return self.execute(command, stdin, None)
+
+    def execute(
+        self, command: str | Sequence[str], stdin: bytes, timeout: float | None
     ) -> Completed:
         done = _call("run", self.host, tuple(self._opener), command, stdin, timeout)
         assert isinstance(done, Completed)

@@ -68,6 +68,20 @@ class Shell:
 
         A text is a shell script, and a list is one command whose words stay as they are.
         """
+        return self.execute(command, stdin, timeout)
+
+    def run_short(self, command: str | Sequence[str], stdin: bytes = b"") -> Completed:
+        """Run one of slurmlab's own commands that ends by itself. A lab has a quicker way."""
+        return self.run(command, stdin)
+
+    def execute(
+        self, command: str | Sequence[str], stdin: bytes, timeout: float | None
+    ) -> Completed:
+        """Hand a command to the open shell.
+
+        With no `timeout` the host does not end it, which saves starting two programs. If it hangs
+        all the same, the shell is given up.
+        """
         script = command if isinstance(command, str) else shlex.join(command)
         began = time.monotonic()
         with self._turn:
@@ -78,15 +92,15 @@ class Shell:
                 self.close()
                 raise
         seconds = time.monotonic() - began
-        if status in (124, 137) and seconds >= timeout:
+        if status in (124, 137) and timeout is not None and seconds >= timeout:
             raise LabError(f"{self.host}: no answer within {timeout:.0f} s from: {script[:200]}")
         return Completed(script, status, self._text(stdout), self._text(stderr))
 
     def must(
-        self, command: str | Sequence[str], stdin: bytes = b"", timeout: float = DEFAULT_TIMEOUT
+        self, command: str | Sequence[str], stdin: bytes = b"", timeout: float | None = None
     ) -> str:
         """Run a command of the lab's own housekeeping, whose failure says nothing about Slurm."""
-        done = self.run(command, stdin, timeout)
+        done = self.run(command, stdin, timeout) if timeout else self.run_short(command, stdin)
         if not done.ok:
             raise LabError(f"{self.host}: status {done.status} from {done.command}\n{done.output}")
         return done.stdout
@@ -111,13 +125,18 @@ class Shell:
             self._opener, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
         )
 
-    def _exchange(self, script: str, stdin: bytes, timeout: float) -> tuple[int, bytes, bytes]:
+    def _exchange(
+        self, script: str, stdin: bytes, timeout: float | None
+    ) -> tuple[int, bytes, bytes]:
         if self._process and self._process.poll() is not None:
             self.close()
         if not self._process:
             self._open()
         mark = secrets.token_hex(12)
-        run = f"timeout -k 2 {timeout:.1f} sh -c {shlex.quote(script)}"
+        if timeout is None:
+            run, timeout = f"(eval {shlex.quote(script)})", DEFAULT_TIMEOUT
+        else:
+            run = f"timeout -k 2 {timeout:.1f} sh -c {shlex.quote(script)}"
         feed = f"printf %s {base64.b64encode(stdin).decode()} | base64 -d"
         request = f"{feed} | {run}" if stdin else f"{run} </dev/null"
         request += f"; printf '{mark}%03d' $?; printf {mark}000 >&2\n"

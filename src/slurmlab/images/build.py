@@ -45,7 +45,8 @@ class Recipe:
         self.tag = f"slurmlab:{source.label}-{inputs[:12]}"
 
     def build(self, say: Say) -> None:
-        arguments = self._arguments | {"BASE": self.base}
+        clock = self.tag.replace("slurmlab:", "slurmlab-clock:")
+        arguments = self._arguments | {"BASE": self.base, "CLOCK": clock}
         with scratch_folder() as folder:
             self._context.copy_to(Path(folder))
             argv = [
@@ -57,21 +58,16 @@ class Recipe:
                 folder,
             ]
 
-            def progress(text: str) -> None:
-                """Pass on the signs of life, but not the heading, which has been said."""
-                if text.startswith(" "):
-                    say(text)
+            def run(options: list[str]) -> None:
+                is_longest = options == hosts
+                run_long(f"Building {self.tag}", [*argv, *options], say if is_longest else _silence)
 
-            def run(step: tuple[str, Say]) -> None:
-                run_long(f"Building {self.tag}", [*argv, step[0]], step[1])
-
-            run(("--target=base", say))
-            # Docker's older builder would take the stages one after the other.
-            side_by_side(run, [("--target=clock", _say_nothing), ("--target=hosts", progress)], 2)
-            run((f"--tag={self.tag}", _say_nothing))
+            hosts = ["--target=hosts"]
+            side_by_side(run, [hosts, [f"--file={folder}/clock/Dockerfile", f"--tag={clock}"]], 2)
+            run([f"--tag={self.tag}"])
 
 
-def _say_nothing(_text: str) -> None:
+def _silence(_text: str) -> None:
     pass
 
 

@@ -73,7 +73,7 @@ class Commands:
         return self.ask("sbatch", "--test-only", *words, "--wrap=true")
 
     def _query(self, command: str) -> str:
-        return accepted(self.shell.run(f"{PARSABLE} {command}"), command)
+        return accepted(self.shell.run_short(f"{PARSABLE} {command}"), command)
 
     def job_records(self) -> list[JobRecord]:
         return JobRecord.parse_all(self._query("scontrol --all show job"))

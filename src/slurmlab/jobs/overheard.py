@@ -17,3 +17,8 @@ class OverheardShell(Shell):
         done = self._shell.run(command, stdin, timeout)
         self._listener(done)
         return done
+
+    def run_short(self, command: str | Sequence[str], stdin: bytes = b"") -> Completed:
+        done = self._shell.run_short(command, stdin)
+        self._listener(done)
+        return done

@@ -131,7 +131,7 @@ class Lab:
         return Release.parse(self.version)
 
     def manifest(self) -> Manifest | None:
-        done = self.shell(CONTROLLER).run(["cat", MANIFEST])
+        done = self.shell(CONTROLLER).run_short(["cat", MANIFEST])
         if not done.ok:
             return None
         # A lab may outlive the slurmlab that started it.

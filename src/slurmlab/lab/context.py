@@ -92,7 +92,7 @@ class LabContext:
     def slurm(self, user: str) -> Slurm:
         options = self._case.options if self._case else {}
         user = self._case.user if self._case and user == "alice" else user
-        if user not in ("root", *IMAGE_USERS) and not self._root.run(["id", "--", user]).ok:
+        if user not in ("root", *IMAGE_USERS) and not self._root.run_short(["id", "--", user]).ok:
             raise InputError(f"the lab has no user {user!r}. A scenario adds one under `users`.")
         shell = OverheardShell(self.lab.shell(LOGIN, user), partial(self.overhear, user))
         return Slurm(shell, self.watch, self._folder, options)
@@ -139,7 +139,7 @@ class LabContext:
                 check.reason = f"{check.reason}\nMeanwhile {failure(errors)}"
 
     def _jobs_run(self) -> int:
-        runs = self._root.run(f"cat {self._folder}/job-*/runs").stdout
+        runs = self._root.run_short(f"cat {self._folder}/job-*/runs").stdout
         return len({run.job_id for run in Run.parse_all(runs)})
 
     def evidence(self) -> Iterator[tuple[str, bytes]]:
@@ -149,7 +149,7 @@ class LabContext:
         with contextlib.suppress(LabError, CheckFailed):
             self.watch.poll()
         outputs = {
-            job_id: self._root.run(["tail", "-n", "100", f"{folder}/output"]).stdout
+            job_id: self._root.run_short(["tail", "-n", "100", f"{folder}/output"]).stdout
             for job_id, folder in self.watch.folders.items()
         }
         return observed_jobs(self.watch, outputs) | self._observed

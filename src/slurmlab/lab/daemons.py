@@ -85,9 +85,9 @@ def dead_services(
 def await_answer(shell: Shell, daemon: str, probe: str) -> None:
     """Wait until `probe` succeeds, and stop at once if the daemon dies."""
     # The host repeats the probe itself, which is quicker. It comes back to look for a death.
-    tries = f"for _ in 1 2 3 4 5 6 7 8; do {probe} && exit; sleep 0.015; done; false"
+    tries = f"for _ in 1 2 3 4 5 6 7 8; do {probe} && exit; sleep 0.02; done; false"
     for _ in Deadline(START_SECONDS, pace=lambda _: 0):
-        if shell.run(tries, timeout=START_SECONDS).ok:
+        if shell.run_short(tries).ok:
             return
         for dead in dead_on(shell, [daemon]):
             raise (SlurmDied if daemon.startswith("slurm") else LabError)(dead.description)
@@ -102,7 +102,7 @@ def start(shell: Shell, daemon: str, *options: str, port: int | None = None) -> 
     shell.must(["lab-daemon", "start", daemon, *options])
     # A client that asks too early waits for seconds before it tries again.
     probe = f"ss -Hltn | grep -q :{port}" if port else f"ss -Hltn | grep -qv {DOCKER_RESOLVER}"
-    await_answer(shell, daemon, f"{probe} && timeout 9 sinfo" if daemon == "slurmctld" else probe)
+    await_answer(shell, daemon, f"{probe} && timeout 6 sinfo" if daemon == "slurmctld" else probe)
 
 
 def start_database(db: Shell) -> None:
@@ -116,7 +116,8 @@ def await_database(db: Shell) -> None:
 
 def await_boot(lab: Lab, shell: Shell) -> None:
     try:
-        shell.must("until [ -e /run/lab-booted ]; do sleep 0.05; done", timeout=START_SECONDS)
+        if not shell.run_short("[ -e /run/lab-booted ]").ok:
+            shell.must("until [ -e /run/lab-booted ]; do sleep 0.05; done", timeout=START_SECONDS)
     except LabError as error:
         log = engine().api.logs(lab.member(shell.host).id, tail=12).decode(errors="replace")
         raise LabError(f"{shell.host} did not boot: {error}\n{log}") from None

@@ -49,7 +49,9 @@ class Hook:
 
     def wait_until_holding(self, job: Job) -> None:
         def is_held() -> bool:
-            return self._shell.run(f"readlink {self._orders}/held").stdout.strip() == str(job.id)
+            return self._shell.run_short(f"readlink {self._orders}/held").stdout.strip() == str(
+                job.id
+            )
 
         job.wait_until(f"get held in its {self._key}", lambda _: is_held())
         self._history.mark("gate", f"{job} is held in its {self._key}")
@@ -77,4 +79,4 @@ class Hook:
             self._runs_before = len(self._runs())
 
     def _runs(self) -> list[str]:
-        return self._shell.run(f"cat {self._orders}/runs").stdout.splitlines()
+        return self._shell.run_short(f"cat {self._orders}/runs").stdout.splitlines()

@@ -46,16 +46,16 @@ INTERACTIVE_JOBS = "scontrol --all --oneliner show job | grep 'JobState=RUNNING 
 
 
 def has_library(lab: Lab) -> bool:
-    return lab.shell(CONTROLLER).run(["test", "-e", LIBRARY]).ok
+    return lab.shell(CONTROLLER).run_short(["test", "-e", LIBRARY]).ok
 
 
 def is_movable(lab: Lab) -> bool:
-    return lab.shell(CONTROLLER).run(["test", "-s", f"{STATE}/preload"]).ok
+    return lab.shell(CONTROLLER).run_short(["test", "-s", f"{STATE}/preload"]).ok
 
 
 def seconds_ahead(lab: Lab) -> int:
     """Return how far the lab's clock has been moved since the last reset."""
-    return int(lab.shell(CONTROLLER).run(f"od -An -td8 {STATE}/offset").stdout or 0)
+    return int(lab.shell(CONTROLLER).run_short(f"od -An -td8 {STATE}/offset").stdout or 0)
 
 
 def advance(lab: Lab, seconds: int) -> None:
@@ -113,7 +113,7 @@ def _await_launches(ctl: Shell) -> int:
 def _longest_step(ctl: Shell, inactive_limit: int, seconds: int) -> int:
     """Return how far the clock can jump at once. Slurm ends a job whose srun seems long silent."""
     step = max(1, inactive_limit // 3)
-    if not inactive_limit or seconds <= step or not ctl.run(INTERACTIVE_JOBS).ok:
+    if not inactive_limit or seconds <= step or not ctl.run_short(INTERACTIVE_JOBS).ok:
         return seconds
     if math.ceil(seconds / step) > MAX_STEPS:
         raise InputError(

@@ -14,9 +14,10 @@ LUA_ERROR = re.compile(
 # cli_filter.lua also runs in the commands of a job, and complains into its output.
 # A switch removes the list of lines that were seen, together with the logs.
 NEW_LINES = f"""
-cd {LOG_DIR} && touch lua-seen &&
-grep -asHn -e '\\.lua' -e 'unrecognized field' -e non-numeric slurm*.log /lab/check-*/job-*/output |
-  grep -avxFf lua-seen | tee -a lua-seen
+cd {LOG_DIR} && : >>lua-seen || exit
+found=$(grep -asHn -e '\\.lua' -e 'unrecognized field' -e non-numeric \\
+  slurm*.log /lab/check-*/job-*/output)
+[ -z "$found" ] || printf '%s\\n' "$found" | grep -avxFf lua-seen | tee -a lua-seen
 """
 MAX_SHOWN = 5
 

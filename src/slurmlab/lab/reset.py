@@ -123,7 +123,7 @@ def roll_back(lab: Lab, previous: Manifest) -> list[str]:
     """Return the running jobs that the switch had already ended."""
     _stop_slurm(lab)
     ctl = lab.shell(CONTROLLER)
-    emptied = previous.nodes if ctl.run(["test", "-e", NODES_WIPED]).ok else []
+    emptied = previous.nodes if ctl.run_short(["test", "-e", NODES_WIPED]).ok else []
     ctl.must(PUT_BACK)
     lost = restart.start_again(lab, previous, emptied)
     _commit(lab, previous)
@@ -132,7 +132,7 @@ def roll_back(lab: Lab, previous: Manifest) -> list[str]:
 
 def was_interrupted(lab: Lab, manifest: Manifest) -> bool:
     """Tell whether the files and the state may be those of two different scenarios."""
-    return not manifest.digest and lab.shell(CONTROLLER).run(["test", "-e", PREVIOUS]).ok
+    return not manifest.digest and lab.shell(CONTROLLER).run_short(["test", "-e", PREVIOUS]).ok
 
 
 def _stop_slurm(lab: Lab) -> None:
@@ -174,7 +174,7 @@ def _declare_accounts(lab: Lab, spec: ClusterSpec) -> None:
 
 
 def _declare(lab: Lab, spec: ClusterSpec, command: list[str]) -> None:
-    done = lab.shell(CONTROLLER).run(command)
+    done = lab.shell(CONTROLLER).run_short(command)
     if not done.ok:
         raise InputError(f"{spec.source}: Slurm refuses {done.command}:\n{done.output}")
 

@@ -35,7 +35,7 @@ def resume(lab: Lab, manifest: Manifest) -> list[str]:
         daemons.await_boot(lab, shell)
         shell.must("lab-daemon start munged")
         daemons.await_answer(shell, "munged", "munge --no-input")
-        return shell.run(HAS_RUN_SLURM).ok
+        return shell.run_short(HAS_RUN_SLURM).ok
 
     lab.on_each([CONTROLLER, DATABASE, LOGIN], prepare)
     has_run = lab.on_each(manifest.nodes, prepare)
@@ -99,7 +99,7 @@ def await_nodes(lab: Lab, hosts: list[str]) -> list[NodeRecord]:
     ctl = lab.shell(CONTROLLER)
     deadline = Deadline(daemons.START_SECONDS, pace=lambda elapsed: min(0.01 + elapsed / 4, 0.2))
     for _ in deadline:
-        records = NodeRecord.parse_all(ctl.run("scontrol --all show node").stdout)
+        records = NodeRecord.parse_all(ctl.run_short("scontrol --all show node").stdout)
         ours = [it.fields for it in records if it.fields["NodeHostName"] in hosts]
         silent = [it["NodeHostName"] for it in ours if it["SlurmdStartTime"] == "None"]
         if records and not silent:

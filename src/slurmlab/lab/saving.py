@@ -48,7 +48,7 @@ def find_work(lab: Lab, manifest: Manifest) -> Work:
     if daemons.dead_services(lab, [], expected_down=[LOGIN]):
         return Work(is_unknown=True)
     ctl = lab.shell(CONTROLLER)
-    queue = ctl.run("squeue --all --noheader --sort=i --format='%T %i (%j, of %u)'")
+    queue = ctl.run_short("squeue --all --noheader --sort=i --format='%T %i (%j, of %u)'")
     if not queue.ok:
         return Work(is_unknown=True)
     jobs = [line.partition(" ") for line in queue.stdout.splitlines()]

@@ -82,7 +82,7 @@ def _check_gathering(spec: ClusterSpec) -> None:
 
 def _check_lua(lab: Lab, spec: ClusterSpec) -> None:
     for name in (name for name in spec.files if name.endswith(".lua")):
-        done = lab.shell(CONTROLLER).run(["luac", "-p", "-"], spec.files[name])
+        done = lab.shell(CONTROLLER).run_short(["luac", "-p", "-"], spec.files[name])
         # A Slurm without Lua has no luac either, and will refuse the plugin in its own words.
         if not done.ok and done.status != COMMAND_NOT_FOUND:
             problem = done.output.partition("stdin:")[2] or done.output
@@ -92,7 +92,10 @@ def _check_lua(lab: Lab, spec: ClusterSpec) -> None:
 def _check_programs(lab: Lab, spec: ClusterSpec) -> None:
     for key in PROGRAM_KEYS.intersection(spec.conf.settings):
         path = spec.conf.settings[key].replace(f"{CONFIG_DIR}/", f"{STAGED}/")
-        if not set("*?[") & set(path) and not lab.shell(CONTROLLER).run(["test", "-x", path]).ok:
+        if (
+            not set("*?[") & set(path)
+            and not lab.shell(CONTROLLER).run_short(["test", "-x", path]).ok
+        ):
             raise InputError(
                 f"{spec.origin_of(key)}: {key}: the lab has no program {spec.conf.settings[key]}. "
                 "Put it into the scenario's folder, and give its name alone."
@@ -102,7 +105,7 @@ def _check_programs(lab: Lab, spec: ClusterSpec) -> None:
         shebang = INTERPRETER.match(spec.files.get(name, b""))
         interpreter = shebang[1].decode(errors="replace") if shebang else ""
         lookup = ["sh", "-c", 'command -v "$1"', "sh", interpreter]
-        if interpreter and not lab.shell(CONTROLLER).run(lookup).ok:
+        if interpreter and not lab.shell(CONTROLLER).run_short(lookup).ok:
             raise InputError(
                 f"{spec.folder / name}: the lab has no {interpreter}, which its #! line "
                 "names. Use bash or python3, or a lab_base that has it."
@@ -111,7 +114,9 @@ def _check_programs(lab: Lab, spec: ClusterSpec) -> None:
 
 def _check_syntax(lab: Lab, spec: ClusterSpec) -> None:
     """Have a command parse slurm.conf. What only a daemon finds shows when it starts."""
-    done = lab.shell(CONTROLLER).run(f"SLURM_CONF={STAGED}/slurm.conf scontrol show hostnames n1")
+    done = lab.shell(CONTROLLER).run_short(
+        f"SLURM_CONF={STAGED}/slurm.conf scontrol show hostnames n1"
+    )
     if done.ok and "unrecognized key" not in done.stderr:
         return
     words = done.stderr.replace(f"{STAGED}/", "").strip()

@@ -97,7 +97,9 @@ class Connection(Shell):
                 self._loss = str(error)
             raise LabError(str(error)) from None
 
-    def _exchange(self, script: str, stdin: bytes, timeout: float) -> tuple[int, bytes, bytes]:
+    def _exchange(
+        self, script: str, stdin: bytes, timeout: float | None
+    ) -> tuple[int, bytes, bytes]:
         if not self._was_opened:
             self._open()
         entry = self._note(script)
