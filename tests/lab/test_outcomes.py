@@ -103,3 +103,13 @@ def test_an_early_stop_replaces_the_last_result(lab, variables, env, message):
     assert message in lab.result()["stopped"]
     assert (lab.reports / "notes.txt").read_text() == "mine"
     assert lab.leftovers() == []
+
+
+@pytest.mark.slow
+def test_a_daemon_that_needs_a_namespace_is_no_crash_of_slurm(lab):
+    check = lab.folder / "test_login.py"
+    check.write_text('def test_it(slurm):\n    slurm.submit(export="NONE").wait_for("COMPLETED")\n')
+
+    lab.refused("lab", checks=check)
+
+    assert "Use --export=ALL or NIL" in lab.checks("inconclusive")["test_it"]

@@ -40,6 +40,7 @@ class ClientLab:
     ) -> None:
         self.situations = situations
         self.name = helper_name(variables.name, setup.name)
+        self.starts_early = setup.starts_early
         self._setup = setup
         self._client = client
         self._variables = variables

@@ -2,6 +2,7 @@
 
 import shlex
 import threading
+from concurrent.futures import Future
 from functools import partial
 from operator import call
 
@@ -45,6 +46,7 @@ class Kit:
         self._recorder.checks = {it.name: it.check("inconclusive", NOT_RUN) for it in self._chosen}
         self._recording = threading.Lock()
         self._asks_slurm = True
+        self._adapter_is_sound: Future[bool] = Future()
 
     def run(self) -> None:
         locks.acquire(subject_of(self._variables.name), self._pid)
@@ -85,11 +87,19 @@ class Kit:
         }
         for claim in claims.values():
             claim.require_not_kept()
-        with first.running(claims[first.name]):
-            if self._vouch_for_the_adapter(first):
-                parts = [partial(self._hold, it, claims[it.name]) for it in others]
-                side_by_side(call, [partial(self._run_all, first), *parts], len(claims))
+        parts = [partial(self._hold, it, claims[it.name]) for it in others]
+        side_by_side(call, [partial(self._lead, first, claims[first.name]), *parts], len(claims))
         self._settle(self._chosen, "inconclusive", ADAPTER_FIRST)
+
+    def _lead(self, client_lab: ClientLab, claim: Claim) -> None:
+        """Run the lab that has `success`, for whose outcome the other labs wait."""
+        try:
+            with client_lab.running(claim):
+                self._adapter_is_sound.set_result(self._vouch_for_the_adapter(client_lab))
+                self._run_all(client_lab)
+        finally:
+            if not self._adapter_is_sound.done():
+                self._adapter_is_sound.set_result(False)
 
     def _vouch_for_the_adapter(self, client_lab: ClientLab) -> bool:
         lab = Lab(client_lab.name)
@@ -111,6 +121,8 @@ class Kit:
         return check.outcome == "passed"
 
     def _hold(self, client_lab: ClientLab, claim: Claim) -> None:
+        if not client_lab.starts_early and not self._adapter_is_sound.result():
+            return
         try:
             with client_lab.running(claim):
                 self._run_all(client_lab)
@@ -127,9 +139,9 @@ class Kit:
             except Exception as error:
                 self._settle([situation], "inconclusive", describe(error))
 
-        client_lab.run_all(
-            [it for it in client_lab.situations if not self._recorder.has_outcome(it.name)], run_one
-        )
+        if self._adapter_is_sound.result():
+            left = [it for it in client_lab.situations if not self._recorder.has_outcome(it.name)]
+            client_lab.run_all(left, run_one)
 
     def _record(self, run: SituationRun) -> None:
         check = run.check

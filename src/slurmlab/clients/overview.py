@@ -12,7 +12,7 @@ from slurmlab.jobs.commands import PARSABLE, Commands, accepted
 from slurmlab.slurm.records import JobRecord, NodeRecord
 
 NOTES = "/lab/client"
-SECONDS_BETWEEN_POLLS = 0.3
+SECONDS_BETWEEN_POLLS = 0.4
 BLOCK_BYTES = 1 << 17
 
 

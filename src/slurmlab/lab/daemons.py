@@ -15,6 +15,11 @@ LOG_DIR = "/var/log/slurm"
 # How a daemon ends when somebody stops or kills it. Any other end is its own doing.
 ENDED_FROM_OUTSIDE = {0, 128 + signal.SIGTERM, 128 + signal.SIGKILL}
 START_SECONDS = 120
+NO_NAMESPACES = "fatal: clone: Operation not permitted"
+NO_LOGIN_ENVIRONMENT = (
+    "This Slurm loads a login environment in a namespace, which a container without privileges "
+    "can't make. Use --export=ALL or NIL, and no --get-user-env"
+)
 # The only other listener in a container.
 DOCKER_RESOLVER = "127.0.0.11"
 
@@ -51,6 +56,8 @@ def dead_on(shell: Shell, daemons: Iterable[str]) -> list[DeadService]:
             by_itself = bool(status) and int(status[0]) not in ENDED_FROM_OUTSIDE
             crashed = by_itself and daemon.startswith("slurm")
             log = log_tail(shell, daemon)
+            if NO_NAMESPACES in log:
+                what, crashed = f"{what}. {NO_LOGIN_ENVIRONMENT}", False
             found.append(
                 DeadService(f"{daemon} on {shell.host} {what}. Its log ends:\n{log}", crashed)
             )

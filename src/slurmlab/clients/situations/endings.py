@@ -5,7 +5,7 @@ import contextlib
 from slurmlab.clients import proofs
 from slurmlab.clients.driver import ClientDriver, ClientEnded
 from slurmlab.clients.showing import MANY_POLLS
-from slurmlab.clients.situations.model import ACCOUNTING_DISTURBED, situation
+from slurmlab.clients.situations.model import DISTURBED, situation
 from slurmlab.core.errors import LabError
 
 # The real time that a client has to act on a warning signal, before the clock goes to the limit.
@@ -52,7 +52,7 @@ def cancelled_pending(driver: ClientDriver) -> None:
     driver.admin.must("scancel", driver.job_id)
 
 
-@situation(FINAL_IS_FAILURE, ACCOUNTING_DISTURBED)
+@situation(FINAL_IS_FAILURE, DISTURBED)
 def time_limit(driver: ClientDriver) -> None:
     """The job gets the signals that it asked for and SIGTERM, and ends TIMEOUT."""
     driver.run_job()

@@ -19,11 +19,14 @@ class LabSetup:
     slurm_conf: Layer = field(default_factory=dict, hash=False)
     # False where each situation disturbs the whole cluster, or moves its clock.
     side_by_side: bool = True
+    # A lab whose situations take longest is started before `success` has shown them to be of use.
+    starts_early: bool = False
 
 
 SHARED = LabSetup("shared")
-DISTURBED = LabSetup("outages", side_by_side=False)
-ACCOUNTING_DISTURBED = LabSetup("accounting", side_by_side=False)
+DISTURBED = LabSetup("outages", side_by_side=False, starts_early=True)
+# It is the same again, so that the longest situations need not wait for each other.
+DELAYED = LabSetup("delays", side_by_side=False, starts_early=True)
 # Ids start over after 60.
 FORGETFUL = LabSetup("forgetful", {"MinJobAge": "2", "MaxJobId": "60", "MaxJobCount": "50"}, False)
 NO_ACCOUNTS = LabSetup("noaccounts", {"AccountingStorageType": None})

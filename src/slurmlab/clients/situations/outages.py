@@ -7,7 +7,7 @@ from slurmlab.clients import proofs
 from slurmlab.clients.driver import STEP_SECONDS, ClientDriver
 from slurmlab.clients.proofs import Sign
 from slurmlab.clients.situations.model import (
-    ACCOUNTING_DISTURBED,
+    DELAYED,
     DISTURBED,
     FORGETFUL,
     NO_ACCOUNTS,
@@ -55,7 +55,7 @@ def controller_down(driver: ClientDriver) -> None:
     driver.finish()
 
 
-@situation(ASK_AGAIN, ACCOUNTING_DISTURBED)
+@situation(ASK_AGAIN, DELAYED)
 def accounting_down(driver: ClientDriver) -> None:
     """slurmdbd is down for a while, and the job runs on."""
     driver.run_job()
@@ -63,7 +63,7 @@ def accounting_down(driver: ClientDriver) -> None:
     _show_accounting(driver, "no slurmdbd", proofs.unanswered("sacct"), restart, at_least=10)
 
 
-@situation("A right client takes an empty answer from sacct for no news.", ACCOUNTING_DISTURBED)
+@situation("A right client takes an empty answer from sacct for no news.", DELAYED)
 def accounting_late(driver: ClientDriver) -> None:
     """The job runs, and accounting has no row for it yet."""
     catch_up = driver.faults.hold_accounting()
@@ -75,7 +75,7 @@ def accounting_late(driver: ClientDriver) -> None:
 
 @situation(
     "After a timeout, a right client looks for its job before it submits again or gives up.",
-    DISTURBED,
+    DELAYED,
 )
 def submit_timeout(driver: ClientDriver) -> None:
     """sbatch gives up on a busy controller, which then accepts the job after all."""
