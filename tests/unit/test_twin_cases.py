@@ -144,14 +144,14 @@ def test_lab_slurm_conf_changes_what_is_expected(tmp_path):
     ("columns", "low", "reason"),
     [
         ("MaxTRESPU", "cpu=4", "no job can have all of a1: the QOS low has MaxTRESPU=cpu=4"),
-        ("GraceTime", "00:10:00", "waiting for 600 s"),
-        ("PreemptExemptTime", "01:00:00", "waiting for 3600 s"),
+        ("GraceTime", "02:00:00", "take 7200 s, and no job may run so long"),
+        ("PreemptExemptTime", "01:00:00", "take 3600 s, and no job may run so long"),
     ],
 )
 def test_a_contest_that_would_prove_nothing_is_skipped(tmp_path, columns, low, reason):
     qos = f"Name|Preempt|{columns}\nlow||{low}\nhigh|low|\n"
 
-    twin = twin_of(tmp_path, f"{BY_QOS}PartitionName=p Nodes=ALL", qos)
+    twin = twin_of(tmp_path, f"{BY_QOS}PartitionName=p Nodes=ALL MaxTime=60", qos)
 
     assert reason in skips(twin, "contests", mode="CANCEL")["low-by-high"]
 

@@ -379,3 +379,11 @@ def test_a_twin_says_that_it_checks_no_promises(tmp_path):
 
     assert any("site_expect are not checked" in it for it in draft.record.unknown)
     assert "site_expect" not in draft.record.inventory
+
+
+@pytest.mark.parametrize(
+    ("line", "kept"),
+    [("AuthInfo=socket=/site/munge,cred_expire=300", "cred_expire=300"), ("", None)],
+)
+def test_the_wait_before_a_requeue_is_the_sites(tmp_path, line, kept):
+    assert draft_of(tmp_path, LEAST + line).description()["slurm_conf"]["AuthInfo"] == kept

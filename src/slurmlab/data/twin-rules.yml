@@ -13,7 +13,7 @@ settings:
       Auth.*|CredType|CryptoType|TLS.*|Cert.*|.*HttpAuth.*|JobCredential.*|HashPlugin|UsePAM
       |AccountingStorage(Pass.*|User|Loc|Parameters)
     how: replaced
-    reason: the twin has its own munge key and database, and shortens the wait before a requeue
+    reason: the twin has its own munge key and database
   - keys: >-
       .*Port|SrunPortRange|Slurmd?User|.*(Log|Pid)File|StateSaveLocation|SlurmdSpoolDir|PluginDir
       |TmpFS|.*SyslogDebug|SlurmSchedLogLevel|LogTimeFormat

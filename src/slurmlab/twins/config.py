@@ -20,15 +20,14 @@ from slurmlab.twins.scrub import Scrubber
 from slurmlab.twins.siteconf import Settings, SiteConf, plain, read_site_conf, value_in
 
 # Where the site leaves these out, Slurm's own defaults must hold, and not the lab's.
-LAB_DEFAULTS = ("ReturnToService", "SchedulerParameters", "SelectType", "SelectTypeParameters")
-LAB_NEEDS = (
+LAB_DEFAULTS = (
     "AuthInfo",
-    "MailProg",
-    "MpiDefault",
-    "ProctrackType",
-    "SlurmdParameters",
-    "TaskPlugin",
+    "ReturnToService",
+    "SchedulerParameters",
+    "SelectType",
+    "SelectTypeParameters",
 )
+LAB_NEEDS = ("MailProg", "MpiDefault", "ProctrackType", "SlurmdParameters", "TaskPlugin")
 HOST_KEY = re.compile("(?i)host|addr|machine|controller")
 STATES_OUT_OF_SERVICE = ("DOWN", "DRAIN", "FAIL", "FAILING", "FUTURE")
 
@@ -107,7 +106,7 @@ def make_config(variables: Variables) -> TwinConfig:
             record.note(it.key, it.where, "dropped", "a later line has the same key")
     for key in LAB_NEEDS:
         if key.lower() not in conf.settings:
-            record.note(key, "", "added", "the lab needs it to run in containers, and to be quick")
+            record.note(key, "", "added", "the lab needs it to run in containers")
     nodes = {name: scrubber.scrubbed("nodes", conf.nodes[name]) for name in kept}
     partitions = {name: _partition(conf, name, kept, scrubber, record) for name in conf.partitions}
     _note_unknown_access(conf, partitions, record)

@@ -39,6 +39,7 @@ READS_OUTSIDE = re.compile(
     r"""(?m)^(?:(?!--).)*\b(io\.(popen|lines)|os\.execute|io\.open(?!.*,\s*["'][aw]))\b"""
 )
 # Such as "a","b". Slurm keeps the quotes, and finds the options of most lists between them.
+CRED_EXPIRE = re.compile(r"(?<![^,])cred_expire=[0-9]{1,9}(?![^,])")
 QUOTED_LIST = re.compile(r'(?:"[^"]*+"|[^",]++)(?:,(?:"[^"]*+"|[^",]++))*+')
 # What Slurm takes the options that are dropped to mean as well.
 IMPLIED = {"PrologFlags": ["Alloc"], "AccountingStorageEnforce": ["associations"]}
@@ -103,6 +104,11 @@ class Scrubber:
             return None
         if kind == "nodes" and key == "State" and not NODE_STATE.fullmatch(value):
             return setting
+        if key == "AuthInfo" and (timer := CRED_EXPIRE.search(value)):
+            # It sets the delay before a requeued job starts again.
+            if timer[0] != value:
+                self._record.note(key, setting.where, "replaced", "only its cred_expire is kept")
+            return replace(setting, value=timer[0])
         if rule := _rule(kind, key):
             self._keep_for_trial(setting)
             return self._leave_out(setting, key, rule["how"], rule["reason"])
