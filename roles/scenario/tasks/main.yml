@@ -13,9 +13,6 @@
   ansible.builtin.include_tasks: resume.yml
   when: scenario_plan.has_stopped
 
-- name: Leave a lab that runs this scenario as it is
-  ansible.builtin.meta: end_role
-  when: scenario_plan.is_active or scenario_resumed.suffices | default(false)
-
 - name: Reset the lab to the scenario
-  ansible.builtin.import_tasks: reset.yml
+  ansible.builtin.include_tasks: reset.yml
+  when: not (scenario_plan.is_active or scenario_resumed.suffices | default(false))
