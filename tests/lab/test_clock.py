@@ -85,3 +85,13 @@ def test_the_suite_finds_the_same_under_both_clocks(new_lab):
 
     assert done.returncode == 0, done.stdout
     assert real.checks("skipped") == movable.checks("skipped")
+
+
+@pytest.mark.slow
+def test_a_projects_own_fixture_of_that_name_stays_its_own(lab):
+    fixture = "import pytest\n@pytest.fixture\ndef clock():\n    return 7\n"
+    check = "def test_it(slurm, clock):\n    assert clock == 7\n"
+
+    lab.play("lab", checks=lab.scenario("mine", {"conftest.py": fixture, "test_it.py": check}))
+
+    assert list(lab.checks("passed")) == ["test_it"]

@@ -32,7 +32,10 @@ def pytest_sessionstart(session: pytest.Session) -> None:
     are_checks = session.config.pluginmanager.has_plugin(CHECKS_PLUGIN)
     for function in FIXTURES:
         name = function.__name__
-        if are_checks or not session._fixturemanager.getfixturedefs(name, session):
+        others = session._fixturemanager.getfixturedefs(name, session) or ()
+        # A project's own clock, such as a fake one, has nothing to do with the lab's.
+        is_own_clock = name == "clock" and any("conftest" in it.func.__module__ for it in others)
+        if (are_checks and not is_own_clock) or not others:
             pytest.register_fixture(name=name, func=function, node=session)
 
 
