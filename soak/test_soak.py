@@ -84,7 +84,7 @@ def test_the_run_after_an_interrupted_one_works(lab, seed, short_seconds):
 
 def test_a_killed_container_costs_one_check(lab):
     chosen = {"scenarios": "sched-time-limit,plain", "pytest_args": "-k 'time_limit or spans'"}
-    process = lab.start("lab", **chosen)
+    process = lab.start("lab", clock="real", **chosen)
     squeue = ("docker", "exec", f"{lab.name}-login", "squeue", "-ht", "R", "-o", "%l")
     wait_until(lambda: run(*squeue).text == "1:00", "the check's job")
 

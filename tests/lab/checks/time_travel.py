@@ -144,7 +144,7 @@ def test_a_time_that_is_none_is_refused(clock, parts):
 
 
 @pytest.mark.scenario("fault-node")
-def test_random_jumps_harm_nothing(slurm, hosts, gate, clock):
+def test_random_jumps_harm_nothing(slurm, hosts, gate, clock, lab_bench):
     """A client polls all the while, and new jobs start between the jumps."""
     count, choose = int(os.environ.get("JUMPS", "20")), random.Random(os.environ.get("SEED", "1"))
     polling = "until [ -e ../gate-* ]; do squeue -h >/dev/null && sacct -nX >/dev/null || exit 9"
@@ -157,13 +157,18 @@ def test_random_jumps_harm_nothing(slurm, hosts, gate, clock):
     now = clock.now()
 
     for number in range(count):
-        newcomer = slurm.submit("srun true") if number % 10 == 0 else None
+        newcomer = None
+        if number % 10 == 0:
+            # If it ended before the jump, it would be purged before its end had been seen.
+            last_line = lab_bench.gate()
+            newcomer = slurm.submit(f"srun true && {last_line.wait}")
         seconds = math.ceil(math.exp(choose.uniform(0, math.log(DAY))))
         clock.advance(seconds=seconds)
         before, now = now, clock.now()
         assert (now - before).total_seconds() >= seconds
         assert not [it.state for it in slurm.nodes() if it.down or "NOT_RESP" in it.state], number
         if newcomer:
+            last_line.open()
             newcomer.wait_for("COMPLETED", restarts=0)
 
     gate.open()
