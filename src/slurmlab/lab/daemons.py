@@ -22,6 +22,9 @@ NO_LOGIN_ENVIRONMENT = (
 )
 # The only other listener in a container.
 DOCKER_RESOLVER = "127.0.0.11"
+# A controller that was killed before it first saved its state would not start again without this.
+# It discards any state that it can't read, so an upgrade never uses it.
+AFTER_A_KILL = "-i"
 
 
 @dataclass(frozen=True)

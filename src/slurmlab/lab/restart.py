@@ -57,7 +57,7 @@ def start_again(lab: Lab, manifest: Manifest, emptied: list[str]) -> list[str]:
     ctl = lab.shell(CONTROLLER)
     began = int(ctl.must("date +%s"))
     start_accounting(lab, manifest.database)
-    start_controller(lab)
+    start_controller(lab, daemons.AFTER_A_KILL)
     prepare_login(lab)
     start_nodes(lab, manifest.nodes)
     records = await_nodes(lab, manifest.nodes)
@@ -77,9 +77,9 @@ def start_accounting(lab: Lab, database: str) -> None:
     daemons.start(db, "slurmdbd")
 
 
-def start_controller(lab: Lab) -> None:
+def start_controller(lab: Lab, *options: str) -> None:
     lab.shell(CONTROLLER).must("lab-users")
-    daemons.start(lab.shell(CONTROLLER), "slurmctld")
+    daemons.start(lab.shell(CONTROLLER), "slurmctld", *options)
 
 
 def prepare_login(lab: Lab) -> None:

@@ -144,7 +144,7 @@ def test_a_time_that_is_none_is_refused(clock, parts):
 
 
 @pytest.mark.scenario("fault-node")
-def test_random_jumps_harm_nothing(slurm, hosts, gate, clock, lab_bench):
+def test_random_jumps_harm_nothing(slurm, hosts, gate, clock, new_gate):
     """A client polls all the while, and new jobs start between the jumps."""
     count, choose = int(os.environ.get("JUMPS", "20")), random.Random(os.environ.get("SEED", "1"))
     polling = "until [ -e ../gate-* ]; do squeue -h >/dev/null && sacct -nX >/dev/null || exit 9"
@@ -160,7 +160,7 @@ def test_random_jumps_harm_nothing(slurm, hosts, gate, clock, lab_bench):
         newcomer = None
         if number % 10 == 0:
             # If it ended before the jump, it would be purged before its end had been seen.
-            last_line = lab_bench.gate()
+            last_line = new_gate()
             newcomer = slurm.submit(f"srun true && {last_line.wait}")
         seconds = math.ceil(math.exp(choose.uniform(0, math.log(DAY))))
         clock.advance(seconds=seconds)

@@ -19,6 +19,8 @@ NUDGES = "/run/slurm/lab-nudges"
 RESTS_AFTER_A_REPLY = 3
 # States in /proc/net. A UDP socket that waits for the resolver is ESTABLISHED too.
 ESTABLISHED, CALLING, ARRIVING, UNCONNECTED, LISTENING = "01", "02", "03", "07", "0A"
+# The flags of a Unix socket that only listens.
+ACCEPTS = "00010000"
 # A living host's kernel takes a call at once, however busy it is. A dead one is not waited for.
 ANSWER_SECONDS = 0.25
 
@@ -68,7 +70,8 @@ class Controller:
                 is_open = is_held or state in (ESTABLISHED, ARRIVING)
                 if is_open and not peer.partition(":")[0].endswith(self._database):
                     return True
-        return read("/proc/net/unix").count("/munge.socket") > 1
+        sockets = map(str.split, read("/proc/net/unix").splitlines())
+        return any("/munge.socket" in it[-1] and it[3] != ACCEPTS for it in sockets)
 
     def pause(self, goal: str) -> None:
         if (elapsed := time.monotonic() - self._began) > self._patience:
