@@ -4,6 +4,7 @@
   gather_facts: false
   roles: [guard]
   tasks:
+    # Each action validates its own arguments, so the roles' validation would only cost time.
     - name: Run the stages
       block:
         - name: Check the variables and the host

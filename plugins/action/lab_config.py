@@ -7,6 +7,7 @@ from slurmlab.app.action import LabAction
 from slurmlab.cluster.variables import Variables
 from slurmlab.lab import reset, saving, staging
 from slurmlab.lab.cluster import Lab, Manifest
+from slurmlab.scenarios.hosts import CONTROLLER
 from slurmlab.scenarios.spec import ClusterSpec
 
 
@@ -16,7 +17,7 @@ class ActionModule(LabAction):
         match arguments["state"]:
             case "staged":
                 spec = ClusterSpec.from_data(arguments["spec"])
-                staging.stage(lab, spec, Path(arguments["template"]))
+                staging.stage(lab.shell(CONTROLLER), lab.version, spec, Path(arguments["template"]))
             case "live":
                 reset.go_live(lab, ClusterSpec.from_data(arguments["spec"]))
             case "restored":

@@ -26,7 +26,7 @@ options:
     description: The name of the new accounting database, as lab_plan returned it.
     type: str
   ends:
-    description: The running jobs that this step ends, for the user to be told.
+    description: Jobs to report as ended. It is used only for that message.
     type: list
     elements: str
     default: []

@@ -113,3 +113,17 @@ def test_a_daemon_that_needs_a_namespace_is_no_crash_of_slurm(lab):
     lab.refused("lab", checks=check)
 
     assert "Use --export=ALL or NIL" in lab.checks("inconclusive")["test_it"]
+
+
+@pytest.mark.slow
+def test_a_death_between_two_checks_is_not_hidden_by_the_reset(lab):
+    lab.refused("lab", checks=CHECKS / "between.py")
+
+    assert "Slurm crashed after the last check" in lab.checks("failed")["test_after_a_crash"]
+    (reason,) = lab.checks("inconclusive").values()
+    assert "slurmctld on ctl exited with status 137" in reason
+    assert len(lab.checks("passed")) == 2
+
+
+def test_the_playbook_that_pytest_switches_with_is_not_for_users(lab):
+    assert "Use scenario.yml" in lab.refused("switch")

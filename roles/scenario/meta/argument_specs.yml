@@ -3,7 +3,7 @@ argument_specs:
   main:
     short_description: Reset a running lab to a scenario
     description: >-
-      It does nothing if the lab already runs it. After a mistake it puts the previous one back.
+      It does nothing if the lab already runs it, unchanged. After a mistake it puts the previous one back.
     options:
       scenario_lab: {type: raw, description: The same as lab_name.}
       scenario_clock: {type: raw, description: The same as lab_clock.}
@@ -14,7 +14,9 @@ argument_specs:
         description: A scenario's name or folder. Null means plain, or what a stopped lab ran.
       scenario_resumes:
         type: bool
+        default: true
         description: Whether a lab that has stopped comes back as it was.
       scenario_saves:
         type: bool
+        default: true
         description: Whether a user's changes, jobs and records are saved first.

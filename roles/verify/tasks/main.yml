@@ -1,5 +1,5 @@
 ---
-# pytest groups the checks by scenario, and runs playbooks/scenario.yml for each group.
+# pytest groups the checks by scenario, and has the role scenario applied for each group.
 - name: Run the checks
   lab_checks:
     name: "{{ verify_lab }}"

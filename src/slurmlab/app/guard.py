@@ -16,9 +16,13 @@ from slurmlab.app.ansible_variables import (
 )
 from slurmlab.app.matrix_run import MatrixRun
 from slurmlab.cluster.variables import Variables
+from slurmlab.core import channel
 from slurmlab.core.errors import LabError
 from slurmlab.results.folder import ReportFolder
 from slurmlab.slurm.settings import known_keys
+
+# These leave out what pytest has checked already. Each has the playbook that a user runs instead.
+INNER_PLAYBOOKS = {"switch": "scenario.yml", "stage": "upgrade.yml"}
 
 
 class Guard:
@@ -31,6 +35,8 @@ class Guard:
     def refusal(self) -> str:
         """Explain how the command line would leave something out. Empty if it would not."""
         options, play, file = context.CLIARGS, self._play, f"{self._playbook}.yml"
+        if self._playbook in INNER_PLAYBOOKS and not channel.is_open():
+            return f"{file} is only run by slurmlab itself. Use {INNER_PLAYBOOKS[self._playbook]}."
         # Our plays have no tags, so any that it has are those of a user's own import_playbook.
         if not play.tags and not play.evaluate_tags(play.only_tags, play.skip_tags, {}):
             return (

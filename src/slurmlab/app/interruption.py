@@ -48,7 +48,10 @@ def on_interruption(tidy: Callable[[], str]) -> None:
 def clean_up(playbook: str, variables: Variables) -> str:
     """Remove what the playbook would have removed at its end, and say what is left."""
     if playbook not in ("lab", "client", "matrix", "accept"):
-        stays = f"The lab {variables.name} may be half ready. Run it again, or down.yml."
+        stays = (
+            f"The lab {variables.name} may be half ready, and its jobs may have been ended. "
+            "Run the same command again, or remove the lab with down.yml."
+        )
         return "" if playbook == "doctor" else stays
     results = f"The outcomes so far are in {variables.report_dir}/."
     if playbook == "accept":

@@ -129,7 +129,7 @@ _TABLE = (
     ),
     Option(
         "name",
-        "The lab's name. pytest starts and removes one if none of this name is running.",
+        "The lab's name, which its containers bear.",
         "ini",
         needs_value=True,
     ),

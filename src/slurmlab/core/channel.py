@@ -94,6 +94,11 @@ def _folder() -> Path | None:
     return Path(name) if name else None
 
 
+def is_open() -> bool:
+    """Return whether slurmlab started this process, and not a user."""
+    return _folder() is not None
+
+
 @cache
 def request() -> dict[str, Any]:
     """Return what the process that started this one asks. It is empty if a user started it."""

@@ -12,7 +12,7 @@ case $_folder/ in
   *)
     case $_name in
       sbatch | srun | salloc)
-        echo "slurmlab: $_name: the lab can't see $_folder. Add it to lab_mounts." >&2
+        echo "slurmlab: $_name: the lab can't see $_folder. Add it to lab_mounts, for a new lab." >&2
         exit 125
         ;;
     esac

@@ -10,6 +10,11 @@ packaged:
   "24.11": {suite: trixie}
   "26.05": {suite: forky}
 
+# Each release has the next number of Slurm's protocol. After these come two releases a year.
+protocols:
+  {"17.02": 31, "17.11": 32, "18.08": 33, "19.05": 34, "20.02": 35, "20.11": 36, "21.08": 37,
+   "22.05": 38, "23.02": 39, "23.11": 40}
+
 # The release that brought each plugin that 20.11 does not have.
 plugins:
   burst_buffer/lua: "21.08"
@@ -50,3 +55,8 @@ unsafe_stubs:
       if it ends after the nodes have cleaned up, this Slurm loses a requeued job's first attempt
       from accounting
   "22.05": {}
+
+# From how many releases before it Slurm can be upgraded to this one.
+upgrade_window:
+  "17.02": 2
+  "24.11": 3

@@ -33,6 +33,13 @@ class Member:
     status: str
     # The host's folders in it.
     mounts: list[str]
+    # The container with the Slurm that this host had before its last upgrade.
+    older: "Member | None" = None
+
+    @property
+    def first(self) -> "Member":
+        """The container that Compose made. Those of upgrades share its processes and network."""
+        return self.older.first if self.older else self
 
 
 @dataclass(frozen=True)
@@ -63,22 +70,25 @@ class Lab:
         self._members = None
 
     def members(self) -> dict[str, Member]:
-        """Return the containers by their host names."""
+        """Return the containers by their host names. Of an upgraded host, it is the newest."""
         if self._members is None:
-            found = {
-                it["Labels"][resources.SERVICE]: Member(
+            found: dict[str, Member] = {}
+            containers = resources.containers_of(self.name)
+            for it in sorted(containers, key=lambda it: int(it["Labels"].get(resources.STEP, 0))):
+                older = found.get(host := it["Labels"][resources.SERVICE])
+                networks = it["NetworkSettings"]["Networks"]
+                found[host] = Member(
                     id=it["Id"],
                     container=it["Names"][0].lstrip("/"),
                     role=it["Labels"][resources.ROLE],
                     image=it["Image"],
                     image_id=it["ImageID"],
-                    connected=self.network in it["NetworkSettings"]["Networks"],
+                    connected=older.connected if older else self.network in networks,
                     running=it["State"] == "running",
                     status=it["Status"],
                     mounts=sorted(at["Destination"] for at in it["Mounts"] if at["Type"] == "bind"),
+                    older=older,
                 )
-                for it in resources.containers_of(self.name)
-            }
             self._members = dict(sorted(found.items(), key=lambda it: (len(it[0]), it[0])))
         return self._members
 

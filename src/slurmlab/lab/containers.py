@@ -27,6 +27,11 @@ def bring_up(lab: Lab, hosts: list[Host], override: str) -> bool:
     running = {host: member.running for host, member in lab.members().items()}
     if running == dict.fromkeys(images, True):
         return reconnect(lab)
+    if any(it.older for it in lab.members().values()):
+        raise Refused(
+            f"The lab {lab.name} was upgraded, so its hosts can't be added to, removed or brought "
+            "back. Nothing was changed. Remove it with down.yml."
+        )
     surplus = {it.id for host, it in lab.members().items() if host not in images}
     for resource in resources.owned(lab.name):
         if resource.kind == "container" and resource.name in surplus:
@@ -45,7 +50,7 @@ def reconnect(lab: Lab) -> bool:
     lab.refresh()
     cut_off = {host: member for host, member in lab.members().items() if not member.connected}
     for host, member in cut_off.items():
-        engine().api.connect_container_to_network(member.id, lab.network, aliases=[host])
+        engine().api.connect_container_to_network(member.first.id, lab.network, aliases=[host])
     return bool(cut_off)
 
 

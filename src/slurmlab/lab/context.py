@@ -172,12 +172,7 @@ class LabContext:
             )
 
     def require_health(self) -> None:
-        found = daemons.dead_services(self.lab, self._nodes, self._expected_down)
-        description = "\n".join(dead.description for dead in found)
-        if found and all(dead.slurm_crashed for dead in found):
-            raise CheckFailed(f"Slurm crashed: {description}")
-        if found:
-            raise LabError(f"the lab broke: {description}")
+        daemons.require_alive(daemons.dead_services(self.lab, self._nodes, self._expected_down))
 
     def clean_up(self) -> None:
         self.stop_skipping()

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from slurmlab.core.clock import Deadline
-from slurmlab.core.errors import LabError
+from slurmlab.core.errors import LabError, SideEffect
 from slurmlab.core.shell import ConnectionLost, Shell
 from slurmlab.images.engine import engine
 from slurmlab.lab.cluster import Lab
@@ -90,6 +90,15 @@ def dead_services(
         # The engine lists a killed container as running for a moment longer.
         silent = [DeadService(f"a container does not answer: {error}")]
         return [DeadService(f"the container of {it} is {states[it]}") for it in stopped] or silent
+
+
+def require_alive(found: list[DeadService], when: str = "") -> None:
+    """Raise what these deaths mean for a check: a crash fails it, and the rest void it."""
+    description = "\n".join(dead.description for dead in found)
+    if found and all(dead.slurm_crashed for dead in found):
+        raise SideEffect(f"Slurm crashed{when}: {description}")
+    if found:
+        raise LabError(f"the lab broke{when}: {description}")
 
 
 def await_answer(shell: Shell, daemon: str, probe: str) -> None:

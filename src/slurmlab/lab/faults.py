@@ -82,7 +82,7 @@ class Faults:
 
     def cut_off(self, node: str) -> Callable[[], None]:
         """Take a node off the network. Its daemons and jobs go on, and the shared volumes stay."""
-        container = self._lab.member(self._host_of(node)).id
+        container = self._lab.member(self._host_of(node)).first.id
         heal = self._begin(f"{node} cut off", "", lambda: containers.reconnect(self._lab))
         engine().api.disconnect_container_from_network(container, self._lab.network)
         return heal

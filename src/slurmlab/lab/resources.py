@@ -19,6 +19,8 @@ PROJECT = "com.docker.compose.project"
 SERVICE = "com.docker.compose.service"
 OWNER = "slurmlab.owner"
 ROLE = "slurmlab.role"
+# On a container that an upgrade has added to a host: the number of that step, from 1.
+STEP = "slurmlab.step"
 # For what lasts no longer than a run. A lab's own label also survives a move of the checkout.
 THIS_OWNER = str(ROOT)
 REMOVAL_ORDER = ("container", "volume", "network")

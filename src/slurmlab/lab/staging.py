@@ -11,8 +11,6 @@ from slurmlab.core.archives import archive
 from slurmlab.core.errors import InputError, nearest_name
 from slurmlab.core.paths import ROOT
 from slurmlab.core.shell import COMMAND_NOT_FOUND, Shell
-from slurmlab.lab.cluster import Lab
-from slurmlab.scenarios.hosts import CONTROLLER
 from slurmlab.scenarios.spec import CONFIG_DIR, PROGRAM_KEYS, ClusterSpec
 from slurmlab.slurm.conffile import SlurmConf
 from slurmlab.slurm.settings import escape, known_keys
@@ -55,15 +53,16 @@ def missing_plugins(shell: Shell, plugins: Sequence[str]) -> list[str]:
     return [it for it in plugins if f"{it.replace('/', '_')}.so" not in files]
 
 
-def stage(lab: Lab, spec: ClusterSpec, template: Path) -> None:
-    for plugin in missing_plugins(lab.shell(CONTROLLER), spec.plugins):
-        raise InputError(f"{spec.source}: Slurm {lab.version} has no plugin {plugin}")
+def stage(shell: Shell, version: str, spec: ClusterSpec, template: Path = TEMPLATE) -> None:
+    """Write the files to STAGED on a host that has this version of Slurm, and check them."""
+    for plugin in missing_plugins(shell, spec.plugins):
+        raise InputError(f"{spec.source}: Slurm {version} has no plugin {plugin}")
     _check_gathering(spec)
     packed = archive(spec.files | {"slurm.conf": render(spec.conf, template).encode()})
-    lab.shell(CONTROLLER).must(f"rm -rf {STAGED} && mkdir {STAGED} && tar -xm -C {STAGED}", packed)
-    _check_lua(lab, spec)
-    _check_programs(lab, spec)
-    _check_syntax(lab, spec)
+    shell.must(f"rm -rf {STAGED} && mkdir -p {STAGED} && tar -xm -C {STAGED}", packed)
+    _check_lua(shell, spec)
+    _check_programs(shell, spec)
+    _check_syntax(shell, version, spec)
 
 
 def _check_gathering(spec: ClusterSpec) -> None:
@@ -80,22 +79,19 @@ def _check_gathering(spec: ClusterSpec) -> None:
         )
 
 
-def _check_lua(lab: Lab, spec: ClusterSpec) -> None:
+def _check_lua(shell: Shell, spec: ClusterSpec) -> None:
     for name in (name for name in spec.files if name.endswith(".lua")):
-        done = lab.shell(CONTROLLER).run_short(["luac", "-p", "-"], spec.files[name])
+        done = shell.run_short(["luac", "-p", "-"], spec.files[name])
         # A Slurm without Lua has no luac either, and will refuse the plugin in its own words.
         if not done.ok and done.status != COMMAND_NOT_FOUND:
             problem = done.output.partition("stdin:")[2] or done.output
             raise InputError(f"{spec.folder / name}: Lua syntax error, line {problem}")
 
 
-def _check_programs(lab: Lab, spec: ClusterSpec) -> None:
+def _check_programs(shell: Shell, spec: ClusterSpec) -> None:
     for key in PROGRAM_KEYS.intersection(spec.conf.settings):
         path = spec.conf.settings[key].replace(f"{CONFIG_DIR}/", f"{STAGED}/")
-        if (
-            not set("*?[") & set(path)
-            and not lab.shell(CONTROLLER).run_short(["test", "-x", path]).ok
-        ):
+        if not set("*?[") & set(path) and not shell.run_short(["test", "-x", path]).ok:
             raise InputError(
                 f"{spec.origin_of(key)}: {key}: the lab has no program {spec.conf.settings[key]}. "
                 "Put it into the scenario's folder, and give its name alone."
@@ -105,18 +101,16 @@ def _check_programs(lab: Lab, spec: ClusterSpec) -> None:
         shebang = INTERPRETER.match(spec.files.get(name, b""))
         interpreter = shebang[1].decode(errors="replace") if shebang else ""
         lookup = ["sh", "-c", 'command -v "$1"', "sh", interpreter]
-        if interpreter and not lab.shell(CONTROLLER).run_short(lookup).ok:
+        if interpreter and not shell.run_short(lookup).ok:
             raise InputError(
                 f"{spec.folder / name}: the lab has no {interpreter}, which its #! line "
                 "names. Use bash or python3, or a lab_base that has it."
             )
 
 
-def _check_syntax(lab: Lab, spec: ClusterSpec) -> None:
+def _check_syntax(shell: Shell, version: str, spec: ClusterSpec) -> None:
     """Have a command parse slurm.conf. What only a daemon finds shows when it starts."""
-    done = lab.shell(CONTROLLER).run_short(
-        f"SLURM_CONF={STAGED}/slurm.conf scontrol show hostnames n1"
-    )
+    done = shell.run_short(f"SLURM_CONF={STAGED}/slurm.conf scontrol show hostnames n1")
     if done.ok and "unrecognized key" not in done.stderr:
         return
     words = done.stderr.replace(f"{STAGED}/", "").strip()
@@ -126,7 +120,7 @@ def _check_syntax(lab: Lab, spec: ClusterSpec) -> None:
     nearest = nearest_name(match[1], set(known_keys().values()) - {match[1]})
     hint = f" Did you mean {nearest}?" if nearest and match[1].lower() not in known_keys() else ""
     raise InputError(
-        f"{spec.origin_of(match[1])}: Slurm {lab.version} does not know the key {match[1]} "
+        f"{spec.origin_of(match[1])}: Slurm {version} does not know the key {match[1]} "
         f"there.{hint} Slurm says:\n{words}"
     )
 

@@ -1,7 +1,6 @@
 """Keeps a lab in the scenario that the next check needs, through the role scenario."""
 
 import contextlib
-import math
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -30,7 +29,7 @@ class Switcher:
             {"lab_clock": variables.clock} if variables.clock else {}
         )
         self._active: Path | None = None
-        self._healthy_at = -math.inf
+        self._healthy_at: float | None = None
         # It is None until the lab has been asked. What checks leave there is not worth saving.
         self._holds_work: bool | None = None
         # A scenario that could not be applied is not tried again for each of its checks.
@@ -40,8 +39,10 @@ class Switcher:
         """Put the lab into the scenario, with every daemon running."""
         if scenario in self._trouble:
             raise self._trouble[scenario]
-        is_fresh = HOST_CLOCK.now() - self._healthy_at < FRESH_SECONDS
-        if self._active == scenario and (is_fresh or not self._has_dead_services()):
+        healthy_at, self._healthy_at = self._healthy_at, None
+        if healthy_at is not None and HOST_CLOCK.now() - healthy_at > FRESH_SECONDS:
+            self._require_no_death()
+        if self._active == scenario and (healthy_at is not None or not self._dead_services()):
             return
         self._active = None
         variables = {
@@ -62,8 +63,14 @@ class Switcher:
             self._lab.refresh()
         self._active = scenario
 
-    def _has_dead_services(self) -> bool:
-        return bool(daemons.dead_services(self._lab, self._lab.nodes))
+    def _dead_services(self) -> list[daemons.DeadService]:
+        return daemons.dead_services(self._lab, self._lab.nodes)
+
+    def _require_no_death(self) -> None:
+        """Charge the next check with a death since the last one, which a reset would hide."""
+        if found := self._dead_services():
+            self._active = None
+            daemons.require_alive(found, " after the last check, so this one was not run")
 
     def note_health(self) -> None:
         """Note that every daemon has just been seen to run."""

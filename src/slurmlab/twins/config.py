@@ -197,8 +197,8 @@ def _note_unknown_access(conf: SiteConf, partitions: dict[str, Settings], record
         values = {name: value_in(conf.partitions[name], key).upper() for name in partitions}
         if limited := [name for name, it in values.items() if it not in ("", "ALL")]:
             record.lacks(
-                f"Whom {key} lets into {listed(limited)} is unknown, so {stand_in} stands in. "
-                "Check that at the site, with accept.yml.",
+                f"The twin does not know who may use {listed(limited)} ({key}), "
+                f"so {stand_in} stands in. Check that at the site, with accept.yml.",
                 *map(partition_topic, limited),
             )
 
