@@ -81,3 +81,25 @@ submission_when_job_submit_raises:
 json_output:
   "20.11": {value: false}
   "21.08": {value: true}
+
+# The traps of an upgrade are keyed by the new release. They were measured from 20.11 to 22.05,
+# and from 24.11 to 26.05.
+old_slurmdbd_drops_columns:
+  "20.11":
+    value: true
+    defect: an old slurmdbd starts on a converted database, and drops the new columns with their data
+
+new_command_on_old_controller:
+  "20.11":
+    value: Zero Bytes were transmitted or received|Protocol authentication error
+    defect: commands that are newer than the controller blame the network or authentication
+
+new_controller_runs_without_accounting:
+  "20.11":
+    value: true
+    defect: a controller that is newer than slurmdbd runs jobs, and none reaches accounting
+
+new_srun_loses_output:
+  "20.11":
+    value: true
+    defect: the output of a step is lost where srun is newer than the node's slurmd

@@ -18,7 +18,7 @@ class ActionModule(LabAction):
         # A playbook that has not claimed the lab must not change it under another run.
         locks.acquire(subject_of(lab.name), self.playbook_pid)
         previous = lab.manifest()
-        spec = applied.spec_for(lab, variables, previous)
+        spec = applied.spec_for(lab, variables, previous, arguments["cpus"])
         for sentence in spec.without_effect:
             self.say(sentence)
         is_active = applied.is_active(lab, spec, previous)

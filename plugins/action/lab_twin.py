@@ -11,7 +11,9 @@ from slurmlab.twins.folder import make_twin
 
 class ActionModule(LabAction):
     def perform(self, variables: Variables, **arguments: Any) -> dict[str, Any]:
-        record, is_new = make_twin(variables, arguments["image"], arguments["checked"])
+        record, is_new = make_twin(
+            variables, arguments["image"], arguments["checked"], variables.twin_folder
+        )
         lines = [f"The twin is in {variables.twin_folder}. It differs from the site so:"]
         self.say("\n".join([*lines, *change_lines(asdict(record)), *finding_lines(asdict(record))]))
         return {"changed": is_new}

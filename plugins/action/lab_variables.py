@@ -13,6 +13,7 @@ from slurmlab.scenarios.spec import make_spec
 from slurmlab.slurm.releases import Release
 from slurmlab.twins.config import make_config
 from slurmlab.twins.folder import unedited_record
+from slurmlab.upgrades.dump import require_sql
 
 # Stands for a Slurm that has not been looked at yet, and that may have options of its own.
 ANY_RELEASE = Release(99, 12)
@@ -32,6 +33,8 @@ class ActionModule(LabAction):
         if playbook == "client" or variables.given.keys() & {"lab_client", "lab_situations"}:
             read_client(variables.client, SITUATIONS)
             select(variables.situations)
+        if variables.site_db:
+            require_sql(variables.site_db)
         if variables.is_twin:
             make_config(variables)
             unedited_record(variables.twin_folder)
@@ -49,7 +52,7 @@ class ActionModule(LabAction):
 
 def _check_scenarios(variables: Variables, playbook: str) -> None:
     folders = list(catalog.select(variables.scenarios).values())
-    if playbook in ("up", "scenario"):
+    if playbook in ("up", "scenario", "upgrade"):
         folders = [catalog.find(variables.scenario)]
     overlay, releases = variables.slurm_conf, _releases(variables, playbook)
     for scenario in map(read_scenario, folders or [catalog.find("plain")]):
@@ -63,5 +66,8 @@ def _releases(variables: Variables, playbook: str) -> list[Release]:
     """
     if playbook == "scenario":
         return [ANY_RELEASE]
+    if playbook == "upgrade":
+        # What a later Slurm refuses is a finding of the rehearsal, and no mistake in the input.
+        return [variables.upgrade_path[0].release or ANY_RELEASE]
     sources = variables.slurms.values() if playbook == "matrix" else [variables.slurm]
     return sorted({source.release or ANY_RELEASE for source in sources})

@@ -12,6 +12,10 @@ extends_documentation_fragment:
   - lab_options.clock
   - lab_options.slurm_conf
 options:
+  cpus:
+    description: The CPUs of nodes whose size the scenario leaves open. V(0) means the default.
+    type: int
+    default: 0
   resume:
     description: Whether a lab that has stopped may come back as it was.
     type: bool

@@ -74,7 +74,7 @@ class NotingClock:
         self.jumps.append(seconds)
 
 
-RETRY = {"Reason": "BeginTime", "Restarts": 1, "EligibleTime": NOW + 120}
+RETRY = {"Reason": "BeginTime", "Restarts": 1, "SubmitTime": NOW, "EligibleTime": NOW + 120}
 
 
 @pytest.mark.parametrize(
@@ -85,8 +85,9 @@ RETRY = {"Reason": "BeginTime", "Restarts": 1, "EligibleTime": NOW + 120}
         (7, RETRY, NOW + 300, []),
         (7, RETRY | {"Restarts": 0}, NOW + 600, []),
         (7, RETRY | {"Priority": 0}, NOW + 600, []),
+        (7, RETRY | {"EligibleTime": NOW + 200}, NOW + 600, []),
     ],
-    ids=["skipped", "another-is-awaited", "a-limit-is-near", "its-own-begin", "held"],
+    ids=["skipped", "another-is-awaited", "a-limit-is-near", "its-own-begin", "held", "postponed"],
 )
 def test_only_the_delay_of_the_awaited_retry_is_skipped(awaited, fields, others_end, jumps):
     watch = watch_of(record("PENDING", **fields), record("RUNNING", 8, EndTime=others_end))
@@ -95,3 +96,45 @@ def test_only_the_delay_of_the_awaited_retry_is_skipped(awaited, fields, others_
     Timers(clock, watch).skip_retry_delay(awaited)
 
     assert clock.jumps == jumps
+
+
+def test_a_job_that_the_check_does_not_watch_keeps_its_time_too():
+    watch = watch_of(record("PENDING", **RETRY), record("RUNNING", 8, EndTime=NOW + 300))
+    del watch.labels[8], watch.records[8]
+    clock = NotingClock()
+
+    Timers(clock, watch).skip_retry_delay(7)
+
+    assert clock.jumps == []
+    assert "job 8 would near its limit" in watch.history.text()
+
+
+@pytest.mark.parametrize(
+    ("awaited", "protected", "is_skipped"), [(7, 1800, True), (None, 1800, False), (7, 0, False)]
+)
+def test_a_victims_protection_is_skipped_only_in_a_contests_wait_for_a_job(
+    awaited, protected, is_skipped
+):
+    victim = record("RUNNING", 8, EndTime=NOW + 9000, PreemptEligibleTime=NOW + 1800)
+    watch = watch_of(record("PENDING", Reason="Resources"), victim)
+    watch.observer.shell.answer("show config", "SchedulerParameters = x\nSchedulerType = backfill")
+    clock = NotingClock()
+    timers = Timers(clock, watch, protected)
+
+    for _ in range(2):
+        timers.skip_any(awaited)
+        watch.clock.sleep(1)
+
+    assert (1800 in clock.jumps) == is_skipped
+
+
+def test_slips_that_would_move_no_time_are_named():
+    watch = watch_of()
+    watch.observer.shell.answer("date", str(NOW))
+    clock = ClusterClock(watch)
+
+    with pytest.raises(InputError, match="long past"):
+        clock.advance_to(7200)
+    clock.fast_forward(step=1, limit=2)
+    with pytest.raises(InputError, match="lacks its `with`"):
+        clock.require_use()

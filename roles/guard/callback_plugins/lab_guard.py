@@ -38,6 +38,6 @@ class CallbackModule(CallbackBase):
         guard.load_filters()
         # Each task is a fork, in which collecting garbage would copy all of Ansible's memory.
         gc.freeze()
-        if file.stem in ("scenario", "switch", "up"):
+        if file.stem in ("scenario", "stage", "switch", "up"):
             # Their tasks are short, so ansible.cfg's pause after each would be much of their time.
             constants.DEFAULT_INTERNAL_POLL_INTERVAL = 0.004  # type: ignore[attr-defined]

@@ -10,3 +10,5 @@ scenario_name: "{{ lab_scenario | default(none) }}"
 scenario_resumes: true
 # Whether a user's changes, jobs and records are saved first.
 scenario_saves: true
+# The CPUs of nodes whose size the scenario leaves open. 0 means the lab's default.
+scenario_cpus: 0

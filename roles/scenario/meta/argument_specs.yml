@@ -20,3 +20,7 @@ argument_specs:
         type: bool
         default: true
         description: Whether a user's changes, jobs and records are saved first.
+      scenario_cpus:
+        type: int
+        default: 0
+        description: The CPUs of nodes whose size the scenario leaves open. 0 means the lab's default.

@@ -18,6 +18,7 @@ from slurmlab.results.summary import summarise
 PLAYBOOKS = {
     "run": ("lab", "build, start, run the checks, report, and remove the lab"),
     "matrix": ("matrix", "run several Slurm versions and compare them"),
+    "upgrade": ("upgrade", "rehearse an upgrade along the list in lab_slurm, with live jobs"),
     "client": ("client", "judge the Slurm client described in the folder lab_client"),
     "accept": ("accept", "accept the real site in the inventory given with -i"),
     "up": ("up", "start a lab and leave it running"),

@@ -75,7 +75,7 @@ class Guard:
         with contextlib.suppress(LabError):
             if self._playbook == "matrix":
                 MatrixRun(self._variables(), os.getpid()).begin()
-            elif self._playbook in ("lab", "client", "accept"):
+            elif self._playbook in ("lab", "client", "accept", "upgrade"):
                 ReportFolder(self._variables().report_dir).begin(os.getpid(), refusal)
 
     def clean_up_if_interrupted(self) -> None:

@@ -47,7 +47,7 @@ def on_interruption(tidy: Callable[[], str]) -> None:
 
 def clean_up(playbook: str, variables: Variables) -> str:
     """Remove what the playbook would have removed at its end, and say what is left."""
-    if playbook not in ("lab", "client", "matrix", "accept"):
+    if playbook not in ("lab", "client", "matrix", "accept", "upgrade"):
         stays = (
             f"The lab {variables.name} may be half ready, and its jobs may have been ended. "
             "Run the same command again, or remove the lab with down.yml."
@@ -58,10 +58,10 @@ def clean_up(playbook: str, variables: Variables) -> str:
         return results
     claim = Claim(variables.name, os.getpid())
     if variables.keep:
-        if playbook == "lab":
+        if playbook in ("lab", "upgrade"):
             claim.keep()
         return f"The containers stay, as lab_keep says, until down.yml. {results}"
-    if playbook == "lab" and not claim.is_kept:
+    if playbook in ("lab", "upgrade") and not claim.is_kept:
         claim.remove()
     claim.remove_helpers()
     return f"This run's containers are removed. {results}"

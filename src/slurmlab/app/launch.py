@@ -56,7 +56,7 @@ def run_pytest(
     return channel.run(argv, whole, listener, ENVIRONMENT, partial(stream, pass_fds=pass_fds))
 
 
-def run_in_labs(variables: Variables, say: Say) -> list[str]:
+def run_in_labs(variables: Variables, say: Say, request: Mapping[str, object] = {}) -> list[str]:
     """Share the scenarios between several pytest runs, and return what they printed.
 
     The first lab is running. Each further run starts its own, once it has a scenario for it.
@@ -69,7 +69,7 @@ def run_in_labs(variables: Variables, say: Say) -> list[str]:
     def run_one(name: str) -> channel.Finished:
         own = {"lab_name": name, "lab_report_dir": str(variables.report_dir)}
         return run_pytest(
-            Variables({**variables.given, **own}), {"share": scratch}, listener, [lock]
+            Variables({**variables.given, **own}), {**request, "share": scratch}, listener, [lock]
         )
 
     with locks.work_on(subject_of(variables.name)) as lock, scratch_folder() as scratch:

@@ -22,6 +22,24 @@ Over = Literal[
     "contests",
 ]
 
+# The stages of an upgrade, in order.
+STAGES = {
+    "site-database": "The site's own database is converted, apart from the lab.",
+    "before": "The old Slurm is filled with jobs.",
+    "database": "slurmdbd is upgraded.",
+    "controller": "slurmctld is upgraded.",
+    "first-node": "slurmd is upgraded on one node.",
+    "nodes": "slurmd is upgraded on the other nodes, one by one.",
+    "commands": "The commands on the login host are upgraded.",
+    "finished": "Every job is let go, and runs to its end.",
+    "unrestored": "A trap: the old daemons are started on what the new ones left.",
+    "restored": "The backups are restored, and the old Slurm runs again.",
+    "commands-first": "A trap: the commands are upgraded before the daemons.",
+    "controller-first": "A trap: slurmctld is upgraded before slurmdbd, and srun before slurmd.",
+}
+# The stages through which the jobs are carried.
+LIVE_STAGES = ("before", "database", "controller", "first-node", "nodes", "commands")
+
 
 @dataclass(frozen=True)
 class Portable:
@@ -35,6 +53,8 @@ class Portable:
     jobs: int = 1
     # Starts of a script, counted once for each node.
     starts: int = 1
+    # The arguments of the marker `stage`.
+    stages: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -64,6 +84,8 @@ class Case:
     covers: tuple[str, ...] = ()
     # How long the cluster's timers keep a check of this case waiting, where that is known.
     seconds: int = 0
+    # Cases with a lower number run first.
+    turn: int = 0
 
     def about(self, kind: type[T]) -> T:
         """Return the subject, which a fixture needs to be of this kind."""

@@ -11,6 +11,8 @@ from slurmlab.jobs.watch import WAIT_SECONDS, Watch
 
 # Under a real clock, a check that needs more time to pass is skipped.
 MAX_REAL_SECONDS = 120
+# A slow check may miss a moment by this much. One that is further back was meant otherwise.
+MAX_SECONDS_PAST = 180
 
 
 class ClusterClock:
@@ -22,6 +24,7 @@ class ClusterClock:
     def __init__(self, watch: Watch, why_real: str = "") -> None:
         self._watch = watch
         self._why_real = why_real
+        self._unused_blocks = 0
 
     def now(self) -> datetime:
         """Return the cluster's time, in UTC and in whole seconds."""
@@ -38,21 +41,36 @@ class ClusterClock:
         self._pass(math.ceil(whole.total_seconds()))
 
     def advance_to(self, moment: datetime | float) -> None:
-        """Let time pass until a moment, such as a record's `time("EndTime")`, unless it is past."""
+        """Let time pass until a moment, such as a record's `time("EndTime")`."""
         if isinstance(moment, datetime):
             moment = moment.timestamp()
         if not isinstance(moment, int | float):
             raise InputError(f"advance_to needs a time, and got {moment!r}")
-        if (seconds := math.ceil(moment) - self._seconds()) > 0:
+        seconds = math.ceil(moment) - self._seconds()
+        if seconds < -MAX_SECONDS_PAST:
+            raise InputError(
+                f"advance_to needs a moment, and {datetime.fromtimestamp(moment, UTC):%F %T} is "
+                "long past in the cluster. Count from clock.now(), or use advance()."
+            )
+        if seconds > 0:
             self._pass(seconds)
 
-    @contextlib.contextmanager
-    def fast_forward(self, *, step: float, limit: float) -> Iterator[None]:
+    def fast_forward(self, *, step: float, limit: float) -> contextlib.AbstractContextManager[None]:
         """Advance by `step` seconds whenever a wait finds nothing, by `limit` seconds in all."""
         if not 0 < step <= limit:
             raise InputError("fast_forward needs a step above 0, and a limit of at least one step")
-        with self._hurrying(math.ceil(step), math.ceil(limit)):
+        self._unused_blocks += 1
+        return self._block(math.ceil(step), math.ceil(limit))
+
+    @contextlib.contextmanager
+    def _block(self, step: int, limit: int) -> Iterator[None]:
+        self._unused_blocks -= 1
+        with self._hurrying(step, limit):
             yield
+
+    def require_use(self) -> None:
+        if self._unused_blocks:
+            raise InputError("fast_forward moved no time, since it lacks its `with`")
 
     def require_time(self, seconds: float) -> None:
         """Skip the check, unless so much time can be made to pass."""

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-LAB_PLAYBOOKS = ("client", "lab", "matrix", "scenario", "up")
+LAB_PLAYBOOKS = ("client", "lab", "matrix", "scenario", "up", "upgrade")
 CHOOSE_SCENARIOS = "Choose with lab_scenarios."
 CHOOSE_SITUATIONS = "Choose with lab_situations."
 USE_THE_KIT = "Judge a client with playbooks/client.yml."
@@ -42,7 +42,7 @@ class Option:
 _TABLE = (
     Option(
         "slurm",
-        "The Slurm to start a lab with: a version, or your own build. The matrix takes a list.",
+        "The Slurm of a lab: a version, or your own build. The matrix and an upgrade take a list.",
         "ini",
         ignored_by=KEEPS_IMAGE,
     ),
@@ -54,7 +54,7 @@ _TABLE = (
         needs_value=True,
         refused_by={
             "client": CHOOSE_SITUATIONS,
-            **dict.fromkeys(("scenario", "up"), "Choose one with lab_scenario."),
+            **dict.fromkeys(("scenario", "up", "upgrade"), "Choose one with lab_scenario."),
         },
     ),
     Option(
@@ -84,14 +84,17 @@ _TABLE = (
         "pytest_args",
         "Options for pytest.",
         is_for_sites=True,
-        refused_by={"client": CHOOSE_SITUATIONS},
+        refused_by={"client": CHOOSE_SITUATIONS, "upgrade": "A rehearsal runs whole."},
         ignored_by=CHECKS_NOTHING,
     ),
     Option(
         "expect",
         "Judge by this release's expectations.",
         "option",
-        refused_by={"client": "A client is held to the same on every release."},
+        refused_by={
+            "client": "A client is held to the same on every release.",
+            "upgrade": "Every release should keep its jobs.",
+        },
         ignored_by=CHECKS_NOTHING,
     ),
     Option("nodes", "The number of compute nodes.", "ini", ignored_by=KIT_DECIDES),
@@ -100,6 +103,7 @@ _TABLE = (
         "Whether a lab's clock is movable, or real and left alone.",
         "ini",
         needs_value=True,
+        ignored_by={"upgrade": "it always has the real clock"},
     ),
     Option(
         "mounts",
@@ -110,14 +114,14 @@ _TABLE = (
     Option(
         "client",
         "The folder that holds a client's client.yml.",
-        refused_by={"lab": USE_THE_KIT},
+        refused_by=dict.fromkeys(("lab", "upgrade"), USE_THE_KIT),
         ignored_by=KEEPS_IMAGE,
     ),
     Option(
         "situations",
         "Names or globs of the situations to put the client through.",
         needs_value=True,
-        refused_by={"lab": USE_THE_KIT},
+        refused_by=dict.fromkeys(("lab", "upgrade"), USE_THE_KIT),
         ignored_by=CHECKS_NOTHING,
     ),
     Option(
@@ -148,6 +152,12 @@ _TABLE = (
             "client": "A client is judged on the kit's own cluster.",
             "scenario": "up.yml switches a running lab to a twin.",
         },
+    ),
+    Option(
+        "site_db",
+        "A mysqldump of a site's accounting database, plain or gzipped, for an upgrade to convert.",
+        needs_value=True,
+        refused_by=dict.fromkeys(LAB_PLAYBOOKS[:-1], "playbooks/upgrade.yml converts a dump."),
     ),
     Option("site_nodes", "How many nodes of each kind the twin keeps."),
     Option("site_accounts", "A file from sacctmgr dump.", needs_value=True),

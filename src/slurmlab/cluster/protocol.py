@@ -15,6 +15,8 @@ from slurmlab.jobs.watch import Watch
 from slurmlab.results.masking import Mask
 from slurmlab.results.model import Check, Result
 
+ONLY_IN_AN_UPGRADE = "it is about an upgrade. Run it with playbooks/upgrade.yml."
+
 
 class Capability(Enum):
     """What a fixture may need of a cluster, beyond an ordinary user's Slurm."""
@@ -25,6 +27,7 @@ class Capability(Enum):
     FAULTS = auto()
     HOOKS = auto()
     LOGS = auto()
+    UPGRADE = auto()
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,8 @@ class CheckRequest:
     case: Case | None
     # Folders of this host that the check wants to see in the cluster.
     mounts: Callable[[], Sequence[Path]] = tuple
+    # It is true for a test whose own program runs on this host, and has this host's time.
+    needs_hosts_time: bool = False
 
 
 class CheckContext(Protocol):

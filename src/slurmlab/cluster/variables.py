@@ -21,6 +21,7 @@ from slurmlab.slurm.releases import Release
 from slurmlab.slurm.settings import Layer
 
 DEFAULT_NODES = 2
+MAX_UPGRADE_PATH = 8
 CLOCKS = ("movable", "real")
 # Splitting a longer word takes quadratic time.
 MAX_PYTEST_CHARACTERS = 100_000
@@ -37,7 +38,7 @@ class Variables:
 
     def check(self, playbook: str = "") -> None:
         self.check_names(playbook)
-        of_a_twin = {it for it in self.given if it.startswith("lab_site_")}
+        of_a_twin = {it for it in self.given if it.startswith("lab_site_")} - {"lab_site_db"}
         if of_a_twin and not self.is_twin:
             raise InputError(f"{min(of_a_twin)} has no use without a file in lab_site_conf")
         for variable in {"lab_client", "lab_nodes", "lab_scenario", "lab_scenarios"} & {
@@ -49,8 +50,10 @@ class Variables:
                 )
         for variable in (it for it in OPTIONS if it in self.given):
             shapes.require_small(self.given[variable], variable)
-            is_list = (playbook, variable) == ("matrix", "lab_slurm")
-            getattr(self, "slurms" if is_list else variable.removeprefix("lab_"))
+            lists = (
+                {"matrix": "slurms", "upgrade": "upgrade_path"} if variable == "lab_slurm" else {}
+            )
+            getattr(self, lists.get(playbook, variable.removeprefix("lab_")))
 
     def check_names(self, playbook: str) -> None:
         runs = self._runs(playbook)
@@ -78,6 +81,7 @@ class Variables:
             "lab_mounts": list(map(str, self.mounts)),
             "lab_expect": str(self.expect or ""),
             "lab_scenarios": self.scenarios,
+            "lab_scenario": self.given.get("lab_scenario"),
             "lab_slurm_conf": self.slurm_conf,
         }
         return {name: value for name, value in given.items() if value}
@@ -128,7 +132,7 @@ class Variables:
     def slurm(self) -> Source:
         first, *others = self._entries("lab_slurm") or [""]
         if others:
-            raise InputError("lab_slurm: only playbooks/matrix.yml takes several versions")
+            raise InputError("lab_slurm: only matrix.yml and upgrade.yml take several versions")
         return parse_source(first)
 
     @property
@@ -146,6 +150,19 @@ class Variables:
             labels = itertools.chain([source.label], numbered)
             sources[next(it for it in labels if it not in sources)] = source
         return sources
+
+    @property
+    def upgrade_path(self) -> list[Source]:
+        """The Slurms that an upgrade goes through, from the one that it starts on."""
+        named = (
+            self._entries("lab_slurm") if "lab_slurm" in self.given else [known_versions()[-2], ""]
+        )
+        if not 2 <= len(named) <= MAX_UPGRADE_PATH:
+            raise InputError(
+                f"lab_slurm: an upgrade needs from 2 to {MAX_UPGRADE_PATH} versions, the oldest "
+                "first, such as -e lab_slurm=24.11,26.05"
+            )
+        return list(map(parse_source, named))
 
     @property
     def parallel(self) -> int | None:
@@ -210,6 +227,10 @@ class Variables:
     @property
     def site_accounts(self) -> Path | None:
         return self._file("lab_site_accounts")
+
+    @property
+    def site_db(self) -> Path | None:
+        return self._file("lab_site_db")
 
     @property
     def site_qos(self) -> Path | None:

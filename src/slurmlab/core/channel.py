@@ -27,10 +27,11 @@ _WRITING = threading.Lock()
 class Event:
     """Something that a program tells the process that started it.
 
-    An `outcome` is a check's. A `notice` belongs in the run's summary.
+    An `outcome` is a check's. A `notice` belongs in the run's summary. During an upgrade, a
+    `daemon` or a `package` has changed its state on a host, and a `refusal` has Slurm's words.
     """
 
-    kind: Literal["error", "notice", "outcome", "plan", "progress"]
+    kind: Literal["daemon", "error", "notice", "outcome", "package", "plan", "progress", "refusal"]
     text: str
     data: dict[str, Any] = field(default_factory=dict)
 

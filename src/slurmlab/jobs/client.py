@@ -57,6 +57,26 @@ class Slurm(Commands):
         array.ranges = ranges
         return array
 
+    def start_srun(self, script: str, label: str) -> Job:
+        """Leave srun running a script for bash. Its status ends up in the job's file `status`."""
+        folder = f"{self._folder}/job-{secrets.token_hex(4)}"
+        task = ["bash", "-c", f"echo {Run.LINE} >>runs; {script}", f"{folder}/script"]
+        srun = ["srun", f"--job-name={label}", *option_words(self.options), *task]
+        self.shell.must(
+            f"mkdir {folder} && cd {folder} && touch runs output && setsid --fork sh -c "
+            f"""'"$@" >output 2>&1; echo $? >status' sh {shlex.join(srun)} >/dev/null 2>&1"""
+        )
+
+        def job_id() -> str:
+            if self.shell.run_short(["test", "-e", f"{folder}/status"]).ok:
+                raise CheckFailed(f"srun failed: {self.shell.must(['cat', f'{folder}/output'])}")
+            return self.must("squeue", "--noheader", f"--name={label}", "--format=%A").strip()
+
+        found = int(self.wait_until("srun had submitted its job", job_id))
+        self.watch.labels[found], self.watch.folders[found] = label, folder
+        self.watch.poll()
+        return Job(found, folder, script, self, self.watch)
+
     def refusal(self, script: str = "true", **options: object) -> str:
         """Submit a job that Slurm should refuse, and return what sbatch said."""
         done, _ = self._sbatch(Job, script, "", options)

@@ -194,7 +194,9 @@ class Job(Submission):
                 self.watch.require_no_stall(f"the end of {self}")
                 raise Impossible("the controller no longer knows it")
             # Slurm's own wait before a retry is as long as the configuration says.
-            deadline.seconds = max(deadline.seconds, usual + max(map(_retry_delay, records)))
+            deadline.seconds = max(
+                deadline.seconds, usual + max(map(self.watch.retry_delay, records))
+            )
             return choose(records)
 
         def last_seen() -> str:
@@ -242,8 +244,3 @@ class Job(Submission):
         rows = self.watch.until(missed, caught_up, WAIT_SECONDS)
         self.watch.accounted[self.id] = " > ".join(f"{it.state} {it.exit_code}" for it in rows)
         return rows
-
-
-def _retry_delay(record: JobRecord) -> int:
-    eligible, submitted = record.time("EligibleTime"), record.time("SubmitTime")
-    return eligible - submitted if record.restarts and eligible and submitted else 0

@@ -1,8 +1,10 @@
 """Polls a cluster on behalf of one check, and waits for things to happen in it."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Callable
+from functools import cached_property
 from typing import TypeVar
 
 from slurmlab.core.clock import HOST_CLOCK, Clock, Deadline
@@ -19,6 +21,8 @@ WAIT_SECONDS = 60.0
 PROMPT_SECONDS = 3.0
 SECONDS_BETWEEN_NODE_POLLS = 1.0
 SECONDS_BETWEEN_HEALTH_POLLS = 3.0
+# Slurm adds a second to its wait before a retry, and may take more to requeue the job.
+STOCK_RETRY_SECONDS, SLACK_SECONDS = 120, 10
 
 
 class Impossible(Exception):
@@ -130,6 +134,21 @@ class Watch:
         if self._preemptions.is_new(record):
             self.history.mark("preemption", f"{lane} is preempted")
         self.history.see("job", lane, record.state, " ".join(filter(None, details)))
+
+    def retry_delay(self, record: JobRecord) -> int:
+        """Return Slurm's own wait before a requeued job starts. A later StartTime is not that."""
+        eligible, submitted = record.time("EligibleTime"), record.time("SubmitTime")
+        delay = eligible - submitted if record.restarts and eligible and submitted else 0
+        if delay <= STOCK_RETRY_SECONDS + SLACK_SECONDS:
+            return delay
+        return delay if delay <= self._longest_retry_delay + SLACK_SECONDS else 0
+
+    @cached_property
+    def _longest_retry_delay(self) -> int:
+        settings = " ".join(self.observer.config().values())
+        return max(
+            map(int, re.findall(r"(?:cred_expire|requeue_delay)=(\d+)", settings)), default=0
+        )
 
     def deadline(self, timeout: float) -> Deadline:
         """Return the deadline for a wait that the check gives so many seconds."""

@@ -11,11 +11,13 @@ from slurmlab.scenarios.scenario import read_scenario
 from slurmlab.scenarios.spec import ClusterSpec, make_spec
 
 
-def spec_for(lab: Lab, variables: Variables, previous: Manifest | None) -> ClusterSpec:
+def spec_for(
+    lab: Lab, variables: Variables, previous: Manifest | None, cpus: int = 0
+) -> ClusterSpec:
     """Return what the lab should be. It keeps its nodes and its clock unless others are given."""
     lab_nodes = variables.nodes or (previous.lab_nodes if previous else DEFAULT_NODES)
     scenario = read_scenario(catalog.find(variables.scenario))
-    spec = make_spec(scenario, variables.slurm_conf, lab_nodes, lab.release, lab.image)
+    spec = make_spec(scenario, variables.slurm_conf, lab_nodes, lab.release, lab.image, cpus)
     clock = variables.clock or (previous.clock if previous else "movable")
     if clock == "movable" and not jumps.has_library(lab):
         return dataclasses.replace(spec, without_effect=[*spec.without_effect, jumps.NO_LIBRARY])

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from slurmlab.cluster.cases import Case, PreemptionPair
+from slurmlab.cluster.clock import ClusterClock
 from slurmlab.cluster.expectations import Expectations
 from slurmlab.cluster.skips import NotApplicable
 from slurmlab.core.errors import CheckFailed, InputError, LabError
@@ -63,23 +64,26 @@ class LabContext:
         self.lua_errors = LuaErrors(self._root)
         log = ControllerLog(lab.shell(CONTROLLER))
         self.watch = Watch(Commands(self._root), self.require_health, log.requeued_victims)
-        self.clock = clock_of(lab, self.watch)
+        self.clock = self._find_clock()
         if isinstance(self.clock, MovableClock):
-            timers = Timers(self.clock, self.watch)
+            timers = Timers(self.clock, self.watch, case.seconds if case else 0)
             self.watch.skip = timers.skip
             self.watch.when_idle += [timers.skip_retry_delay, *([timers.skip_any] if case else [])]
         if case:
             self.watch.patience = TWIN_PATIENCE
+
+    def _find_clock(self) -> ClusterClock:
+        return clock_of(self.lab, self.watch)
 
     def stop_skipping(self) -> None:
         """Let the clock move only when the test says so."""
         self.watch.when_idle.clear()
         self.watch.skip = lambda _seconds, _why: None
 
-    def prepare(self) -> bool:
+    def prepare(self, needs_hosts_time: bool = False) -> bool:
         """Return whether the cluster is as a check may expect: nothing queued, all idle."""
         self._root.must(f"rm -rf {HOOKS} && install -d -m 1777 {self._folder}")
-        if jumps.seconds_ahead(self.lab) > MAX_SECONDS_AHEAD:
+        if jumps.seconds_ahead(self.lab) > (0 if needs_hosts_time else MAX_SECONDS_AHEAD):
             return False
         is_busy = any(not job.is_final for job in self.watch.observer.job_records())
         # A controller that starts while a node has no address hides that node.
@@ -163,6 +167,7 @@ class LabContext:
             hook.require_orders_taken()
         for gate in self._gates:
             gate.require_use()
+        self.clock.require_use()
         self._has_passed = True
         used = {it.fields["Partition"] for own in self.watch.records.values() for it in own}
         if self._partition and used and self._partition not in used:

@@ -9,7 +9,7 @@ from slurmlab.core.errors import InputError, LabError
 from slurmlab.core.shell import Shell
 from slurmlab.jobs.commands import PARSABLE
 from slurmlab.lab.cluster import Lab
-from slurmlab.scenarios.hosts import CONTROLLER
+from slurmlab.scenarios.hosts import CONTROLLER, LOGIN
 from slurmlab.slurm.releases import release_data
 
 STATE = "/var/lib/lab-clock"
@@ -42,6 +42,13 @@ squeue --all --noheader --steps --format='step %i %S' &&
 scontrol show config | sed -n 's/^InactiveLimit *= /inactive /p'
 find /var/lib/slurm/slurmd-* -maxdepth 1 -type s -printf 'socket %f\\n' 2>/dev/null || true
 """
+# sbatch --wait asks after its job at least every 32 seconds.
+SBATCH_POLL_SECONDS = 34
+LATEST_ENDS = f"""
+date +%s
+pgrep --runstates D,R,S --exact slurmctld >/dev/null || exit 0
+{PARSABLE} squeue --all --noheader --states=CA,CD,F,NF,OOM,PR,TO --format=%e | grep -x '[0-9]*' || :
+"""
 INTERACTIVE_JOBS = "scontrol --all --oneliner show job | grep 'JobState=RUNNING .* BatchFlag=0 '"
 
 
@@ -65,6 +72,7 @@ def advance(lab: Lab, seconds: int) -> None:
     if seconds + seconds_ahead(lab) > MAX_AHEAD.total_seconds():
         raise InputError(f"the clock goes at most {MAX_AHEAD.days} days ahead. Reset the lab.")
     ctl, left = lab.shell(CONTROLLER), seconds
+    _await_waiting_sbatch(lab)
     while left:
         step = min(left, _longest_step(ctl, _await_launches(ctl), left))
         _run(lab, step)
@@ -83,6 +91,17 @@ def _run(lab: Lab, seconds: int) -> None:
     if not done.ok:
         what = "has moved, but Slurm has not caught up" if done.stdout else "has not moved"
         raise LabError(f"the clock {what}: {done.stderr.strip()}")
+
+
+def _await_waiting_sbatch(lab: Lab) -> None:
+    """Let `sbatch --wait` see its job's end. If a jump purged the job first, it would exit 0."""
+    login, ctl = lab.shell(LOGIN), lab.shell(CONTROLLER)
+    for _ in Deadline(SBATCH_POLL_SECONDS):
+        if not login.run_short("pgrep --runstates D,R,S --exact 'sbatch(.real)?'").ok:
+            return
+        now, *ends = map(int, ctl.must(LATEST_ENDS).split())
+        if all(now - it > SBATCH_POLL_SECONDS for it in ends):
+            return
 
 
 def _await_launches(ctl: Shell) -> int:

@@ -45,10 +45,14 @@ def main() -> None:
     except (OSError, EOFError):
         os.system(f"{server} </dev/null >/dev/null 2>&1 &")
         os.execve(script, rest, {**os.environ, "_SLURMLAB_DIRECT": "yes"})
-    for stream, content in ((sys.stderr, stderr), (sys.stdout, stdout)):
-        if stream:
-            stream.buffer.write(content)
-            stream.flush()
+    try:
+        for stream, content in ((sys.stderr, stderr), (sys.stdout, stdout)):
+            if stream:
+                stream.buffer.write(content)
+                stream.flush()
+    except OSError as error:
+        os.write(2, f"{os.path.basename(script)}: {error.strerror}\n".encode())
+        status = status or 1
     os._exit(status)
 
 

@@ -53,9 +53,10 @@ def configure(lab: Lab, host: str, spec: ClusterSpec) -> None:
     shell.must(f"cp -a {staging.STAGED}/. {CONFIG_DIR}/")
 
 
-def uninstall(lab: Lab, host: str) -> None:
-    """Take the newest Slurm off an upgraded host, with all that it started."""
-    if (member := lab.member(host)).older:
+def uninstall(lab: Lab, host: str, step: int) -> None:
+    """Take this step's Slurm off a host, with all that it started."""
+    member = lab.member(host)
+    if member.container == f"{member.first.container}.{step}":
         resources.remove_one(resources.Resource("container", member.id, {}))
 
 

@@ -19,9 +19,6 @@ printf '127.0.0.1 %s\\n' {HOSTS} >>/etc/hosts
 setsid --fork lab-boot database </dev/null >/dev/null 2>&1
 until [ -e /run/lab-booted ]; do sleep 0.05; done
 """
-USE_DATABASE = f"""
-lab-database use accounting && sed -i s/^DbdHost=.*/DbdHost={CONTROLLER}/ /etc/slurmdbd/slurmdbd.conf
-"""  # noqa: E501
 # It is all that sacctmgr needs, and it works whatever is wrong with the files that are tried.
 FOR_SACCTMGR = f"""
 ClusterName=lab
@@ -38,18 +35,34 @@ mkdir /etc/slurm && tar -xm -C /etc/slurm
 """
 
 
+def use_database(name: str) -> str:
+    """Return the command that points a sandbox's slurmdbd at this database."""
+    own_host = f"sed -i s/^DbdHost=.*/DbdHost={CONTROLLER}/ /etc/slurmdbd/slurmdbd.conf"
+    return f"lab-database use {name} && {own_host}"
+
+
 class Sandbox:
-    def __init__(self, lab: str, image: str) -> None:
+    def __init__(self, lab: str, image: str, name: str = "", shared: str = "") -> None:
+        """A sandbox with a `name` can have a folder that is `shared` with containers beside it."""
         # Slurm won't listen on a host that has only loopback. By its labels, down.yml finds it.
         self._network = f"{lab}_rehearsal"
         self._labels = {resources.PROJECT: lab, resources.OWNER: resources.THIS_OWNER}
+        self._name = name
+        options = [f"--name={name}", f"--volume={shared}"] if name else []
+        self.shell = self._container(image, options)
+        self._has_accounting = False
+
+    def beside(self, image: str) -> Shell:
+        """Return the shell of a further container, which ends when that shell is closed."""
+        return self._container(image, [f"--volumes-from={self._name}"])
+
+    def _container(self, image: str, options: list[str]) -> Shell:
         run = ["docker", "run", "--rm", "--interactive", "--init", "--log-driver=none"]
         alone = [f"--network={self._network}", f"--hostname={CONTROLLER}", "--add-host=any:0.0.0.0"]
         alone += ["--dns=127.0.0.1", "--dns-opt=timeout:1", "--dns-opt=attempts:1"]
         limits = ["--ulimit=nofile=4096", "--cgroupns=private", "--user=root", "--entrypoint=sh"]
         # It ends when its input does, so it can't outlive a run that is killed.
-        self.shell = Shell(CONTROLLER, [*run, *alone, *limits, image])
-        self._has_accounting = False
+        return Shell(CONTROLLER, [*run, *alone, *limits, *options, image])
 
     def __enter__(self) -> Self:
         if not any(it["Name"] == self._network for it in engine().api.networks()):
@@ -85,7 +98,7 @@ class Sandbox:
         shell, accounting = self.shell, spec.accounting
         shell.must(BOOT, timeout=daemons.START_SECONDS)
         daemons.await_database(shell)
-        shell.must(USE_DATABASE)
+        shell.must(use_database("accounting"))
         daemons.start(shell, "slurmdbd")
         shell.must("mkdir -p /etc/slurm && cat >/etc/slurm/slurm.conf", FOR_SACCTMGR.encode())
         cluster = spec.conf.settings["ClusterName"]

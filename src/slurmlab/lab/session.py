@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 from slurmlab.cluster.cases import Case, Portable
 from slurmlab.cluster.needs import require_needs
-from slurmlab.cluster.protocol import Capability, CheckRequest
+from slurmlab.cluster.protocol import ONLY_IN_AN_UPGRADE, Capability, CheckRequest
 from slurmlab.cluster.skips import NotApplicable
 from slurmlab.cluster.sources import known_versions
 from slurmlab.cluster.variables import DEFAULT_NODES, Variables
@@ -75,7 +75,7 @@ class LabCluster:
         return bool(self._twins)
 
     def lacks(self, capability: Capability) -> str:
-        return ""
+        return ONLY_IN_AN_UPGRADE if capability is Capability.UPGRADE else ""
 
     def asked(self) -> list[str]:
         return []
@@ -190,7 +190,7 @@ class LabCluster:
             require_needs(portable, case, Facts(Commands(self.lab.shell(LOGIN))))
         partition = case.name if case and portable and portable.over == "partitions" else ""
         context = LabContext(self.lab, self.release, case, partition)
-        if not context.prepare():
+        if not context.prepare(request.needs_hosts_time):
             self._switcher.mark_dirty()
             self._switcher.enter(scenario.folder)
             context = LabContext(self.lab, self.release, case, partition)

@@ -16,7 +16,9 @@ QUIET_SECONDS = 0.2
 
 
 class Timers:
-    def __init__(self, clock: MovableClock, watch: Watch) -> None:
+    def __init__(self, clock: MovableClock, watch: Watch, protected_seconds: int = 0) -> None:
+        """`protected_seconds` is how long the victim is safe, in a check over contests."""
+        self._protected_seconds = protected_seconds
         self._clock = clock
         self._watch = watch
         # The number of changes that had been seen, since when, and the rests that are yet to skip.
@@ -27,21 +29,29 @@ class Timers:
         """Jump, unless the time is short or a running job needs it. Return whether it did."""
         if seconds < MIN_SECONDS:
             return False
-        running = (it for it in self._records("RUNNING") if not it.time("PreemptTime"))
         latest = self._now() + seconds + SPARE_SECONDS
-        if any((it.time("EndTime") or latest) < latest for it in running):
-            return False
+        # The check may also have submitted jobs that it does not watch.
+        for it in self._watch.observer.job_records():
+            is_at_risk = it.state == "RUNNING" and not it.time("PreemptTime")
+            if is_at_risk and (it.time("EndTime") or latest) < latest:
+                self._tell(f"the clock does not jump {why}, since job {it.id} would near its limit")
+                return False
         self._clock.jump(seconds, why)
         return True
+
+    def _tell(self, text: str) -> None:
+        if all(it.detail != text for it in self._watch.history.events):
+            self._watch.history.mark("clock", text)
 
     def skip_retry_delay(self, awaited: int | None) -> None:
         """Skip Slurm's delay before it starts the awaited job again."""
         for record in self._watch.records.get(awaited or 0, ()):
-            is_delayed = record.restarts and record.reason == "BeginTime" and not record.is_held
+            is_delayed = record.reason == "BeginTime" and not record.is_held
+            is_delayed = is_delayed and self._watch.retry_delay(record) > 0
             if is_delayed and self._skip_to(record.time("EligibleTime"), "to the job's retry"):
                 return
 
-    def skip_any(self, _awaited: int | None) -> None:
+    def skip_any(self, awaited: int | None) -> None:
         """Skip whichever timer keeps a job pending. A twin has its site's, which take minutes."""
         changes = sum(it.state != "clock" for it in self._watch.history.events)
         if changes != self._changes:
@@ -50,7 +60,8 @@ class Timers:
         pending = [it for it in self._records("PENDING") if not it.is_held]
         is_quiet = self._watch.clock.now() - self._quiet_since >= QUIET_SECONDS
         if pending and is_quiet and not self._records("COMPLETING", "CONFIGURING"):
-            if self._skip_protection(pending):
+            # Any other wait, such as that for a scheduler's pass, must find the victim still safe.
+            if awaited and self._protected_seconds and self._skip_protection(pending):
                 self._rests = list(self._all_rests)
             elif self._rests:
                 self.skip(self._rests.pop(0), "to the scheduler's next pass")

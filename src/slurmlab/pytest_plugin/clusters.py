@@ -20,6 +20,7 @@ from slurmlab.scenarios.scenario import Scenario, read_scenario
 from slurmlab.sites.session import SiteCluster
 from slurmlab.twins.placing import TwinCases
 from slurmlab.twins.record import twins_among
+from slurmlab.upgrades.session import UpgradeCluster
 
 # What each fixture needs beyond an ordinary user's Slurm. The first lack gives a skip's reason.
 NEEDS = {
@@ -29,13 +30,18 @@ NEEDS = {
     "slurm_as": Capability.OTHER_USERS,
     **dict.fromkeys(("controller_log", "expect_lua_error"), Capability.LOGS),
     "expected": Capability.SCENARIOS,
+    "upgrade": Capability.UPGRADE,
 }
 
 
 def cluster_of(config: pytest.Config) -> Cluster:
     if CLUSTER not in config.stash:
-        site = channel.request().get("site")
-        config.stash[CLUSTER] = SiteCluster(site) if site else _lab(variables_of(config))
+        if site := channel.request().get("site"):
+            config.stash[CLUSTER] = SiteCluster(site)
+        elif plan := channel.request().get("upgrade"):
+            config.stash[CLUSTER] = UpgradeCluster(variables_of(config), plan)
+        else:
+            config.stash[CLUSTER] = _lab(variables_of(config))
         config.add_cleanup(config.stash[CLUSTER].close)
     return config.stash[CLUSTER]
 
@@ -67,6 +73,7 @@ def context_for(request: pytest.FixtureRequest) -> Iterator[CheckContext]:
         markers.portable_of(item),
         case,
         lambda: _mounts(request),
+        "slurm_lab" in request.fixturenames,
     )
     with cluster.context(asked) as context:
         yield context
@@ -74,7 +81,7 @@ def context_for(request: pytest.FixtureRequest) -> Iterator[CheckContext]:
 
 def scenario_of(request: pytest.FixtureRequest) -> Scenario:
     if cluster_of(request.config).lacks(Capability.SCENARIOS):
-        return read_scenario(catalog.find("plain"))
+        return read_scenario(catalog.find(variables_of(request.config).scenario))
     return read_scenario(folder_of(request.node, variables_of(request.config)))
 
 

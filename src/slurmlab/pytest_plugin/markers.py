@@ -1,11 +1,11 @@
-"""Reads the markers `scenario` and `portable`, and names a mistake in them."""
+"""Reads the markers `scenario`, `portable` and `stage`, and names a mistake in them."""
 
 import os
 from typing import get_args
 
 import pytest
 
-from slurmlab.cluster.cases import Case, Over, Portable
+from slurmlab.cluster.cases import STAGES, Case, Over, Portable
 from slurmlab.cluster.needs import NEEDS
 from slurmlab.core.errors import unknown
 
@@ -23,6 +23,8 @@ def closest(item: pytest.Item, name: str) -> list[pytest.Mark]:
 
 
 def portable_of(node: pytest.Item) -> Portable | None:
+    if stage := node.get_closest_marker("stage"):
+        return Portable(on=("upgrade",), stages=stage.args)
     marker = node.get_closest_marker("portable")
     return Portable(*marker.args, **marker.kwargs) if marker else None
 
@@ -52,6 +54,12 @@ def mistake_in(item: pytest.Item) -> str:
                 f"scenario({', '.join(given)}) names no scenario. "
                 'Give the names alone, such as scenario("plain", "requeue-*").'
             )
+    for marker in closest(item, "stage"):
+        for word in marker.args:
+            if not isinstance(word, str) or word not in STAGES:
+                return f"stage: {unknown('stage', str(word), STAGES)}"
+        if marker.kwargs or len(closest(item, "stage")) > 1:
+            return 'give all stages in one marker, such as stage("database", "controller")'
     found = closest(item, "portable")
     if len(found) > 1:
         return "it has the marker `portable` twice. Give all arguments in one."

@@ -33,6 +33,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "scenario(*names): the scenarios that a check runs in")
     config.addinivalue_line("markers", "portable(over, needs): it runs on twins and sites too")
+    config.addinivalue_line("markers", "stage(*names): the stages of an upgrade that it runs after")
     if folder := channel.request().get("share"):
         from slurmlab.pytest_plugin.sharing import Share
 
@@ -57,7 +58,11 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     # Another project may have a marker of its own by one of these names.
     uses_lab = {"lab_bench", "lab_test"} & {*metafunc.fixturenames}
     is_ours = uses_lab or metafunc.config.pluginmanager.has_plugin(CHECKS_PLUGIN)
-    if is_ours and any(map(metafunc.definition.get_closest_marker, ("scenario", "portable"))):
+    if "upgrade" in channel.request():
+        from slurmlab.pytest_plugin.selection import multiply_by_stages
+
+        multiply_by_stages(metafunc)
+    elif is_ours and any(map(metafunc.definition.get_closest_marker, ("scenario", "portable"))):
         from slurmlab.pytest_plugin.selection import multiply
 
         multiply(metafunc)

@@ -8,7 +8,7 @@ from typing import get_args
 
 import pytest
 
-from slurmlab.cluster.cases import Over
+from slurmlab.cluster.cases import Over, Portable
 from slurmlab.cluster.protocol import Capability
 from slurmlab.cluster.variables import Variables
 from slurmlab.core.errors import InputError
@@ -20,6 +20,7 @@ from slurmlab.pytest_plugin.scenario_names import name_of
 from slurmlab.pytest_plugin.settings import variables_of
 from slurmlab.scenarios import catalog
 
+NO_SUCH_STAGE = "it is for a stage of playbooks/upgrade.yml that this run does not have"
 # The shipped scenarios whose checks take longest, in that order.
 LONGEST = (
     "array-states",
@@ -63,6 +64,25 @@ def multiply(metafunc: pytest.Metafunc) -> None:
     elif cases and in_labs:
         tests = [pytest.param(patterns[0] if patterns else "plain", None, id=pytest.HIDDEN_PARAM)]
     tests += [pytest.param(it.scenario, it, id=it.name or pytest.HIDDEN_PARAM) for it in cases]
+    _parametrize(metafunc, tests)
+
+
+def multiply_by_stages(metafunc: pytest.Metafunc) -> None:
+    """Make a test for each stage of an upgrade, unless the check needs another scenario."""
+    check, scenario = metafunc.definition, Path(variables_of(metafunc.config).scenario).name
+    if markers.mistake_in(check):
+        return
+    patterns = markers.scenario_patterns(check) or ["*"]
+    portable = portable_of(check) or Portable()
+    fits = any(fnmatchcase(scenario, Path(it).name) for it in patterns)
+    if fits and {"lab", "upgrade"} & {
+        *([portable.on] if isinstance(portable.on, str) else portable.on)
+    }:
+        cases = cluster_of(metafunc.config).cases(portable)
+        _parametrize(metafunc, [pytest.param(it.scenario, it, id=it.name) for it in cases])
+
+
+def _parametrize(metafunc: pytest.Metafunc, tests: Sequence[object]) -> None:
     if tests:
         arguments = ["lab_scenario", "lab_place"]
         metafunc.fixturenames.extend(it for it in arguments if it not in metafunc.fixturenames)
@@ -97,10 +117,12 @@ class Selection:
                 fixtures.insert(0, "lab_bench")
 
 
-def _turn(item: pytest.Item) -> int:
-    """Return a check's turn on a site: readings come first, and the boldest checks last."""
-    portable = portable_of(item) if case_of(item) else None
-    return get_args(Over).index(portable.over) if portable else -1
+def _turn(item: pytest.Item) -> tuple[int, int]:
+    """Return a check's turn. On a site, readings come first, and the boldest checks last."""
+    if not (case := case_of(item)):
+        return -1, -1
+    portable = None if case.turn else portable_of(item)
+    return case.turn, get_args(Over).index(portable.over) if portable else 0
 
 
 def arrange(config: pytest.Config, items: list[pytest.Item], variables: Variables) -> None:
@@ -119,7 +141,8 @@ def arrange(config: pytest.Config, items: list[pytest.Item], variables: Variable
         if portable and "lab" not in portable.on and not case_of(item):
             if item.path.is_relative_to(ROOT / "verify"):
                 continue
-            item.add_marker(pytest.mark.skip(f"its marker keeps it to {portable.on!r}"))
+            why = f"its marker keeps it to {portable.on!r}"
+            item.add_marker(pytest.mark.skip(NO_SUCH_STAGE if portable.on == ("upgrade",) else why))
         if chosen and name_of(item) not in chosen and not mistake:
             left_out.append(item)
         else:

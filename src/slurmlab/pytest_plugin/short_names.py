@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from slurmlab.lab.hosts import Hosts
     from slurmlab.lab.logs import ControllerLog
     from slurmlab.scenarios.scenario import Scenario
+    from slurmlab.upgrades.context import StageContext
+    from slurmlab.upgrades.rehearsal import Rehearsal
 
 
 @pytest.hookimpl(trylast=True)
@@ -34,15 +36,16 @@ def pytest_sessionstart(session: pytest.Session) -> None:
         name = function.__name__
         others = session._fixturemanager.getfixturedefs(name, session) or ()
         # A project's own clock, such as a fake one, has nothing to do with the lab's.
-        is_own_clock = name == "clock" and any("conftest" in it.func.__module__ for it in others)
-        if (are_checks and not is_own_clock) or not others:
+        is_in_conftest = any("conftest" in it.func.__module__ for it in others)
+        is_the_projects = name in ("clock", "upgrade") and is_in_conftest
+        if (are_checks and not is_the_projects) or not others:
             pytest.register_fixture(name=name, func=function, node=session)
 
 
 @pytest.fixture
 def lab_test(request: pytest.FixtureRequest) -> None:
     """Keeps a test that only lacks a fixture of its own from starting or switching a lab."""
-    is_marked = any(map(request.node.get_closest_marker, ("scenario", "portable")))
+    is_marked = any(map(request.node.get_closest_marker, ("scenario", "portable", "stage")))
     if not is_marked and "lab_bench" not in request.fixturenames:
         ours = [it.__name__ for it in FIXTURES if it.__name__ in request.fixturenames]
         request.raiseerror(
@@ -133,7 +136,12 @@ def expected(lab_check: LabContext) -> Expectations:
     return lab_check.expected
 
 
+def upgrade(lab_check: StageContext) -> Rehearsal:
+    """The upgrade that is under way: its stage, and the jobs that it carries through."""
+    return lab_check.upgrade
+
+
 FIXTURES: tuple[Callable[..., object], ...] = (
     *(admin, clock, contest, controller_log, controller_prolog, epilog, expected, faults, gate),
-    *(hosts, new_gate, observe, prolog, scenario),
+    *(hosts, new_gate, observe, prolog, scenario, upgrade),
 )

@@ -61,6 +61,7 @@ class Result:
     client: dict[str, str] = field(default_factory=dict)
     site: dict[str, Any] = field(default_factory=dict)
     twin: dict[str, Any] = field(default_factory=dict)
+    upgrade: dict[str, Any] = field(default_factory=dict)
     checks: list[Check] = field(default_factory=list)
     # What the user named, each as "KIND NAME". Results of the first release did not record it.
     asked: list[str] | None = field(default_factory=list)
@@ -125,9 +126,9 @@ class Result:
         chosen = [it for it in self.checks if self.client and it.id != "success"]
         if chosen and all(it.outcome == "skipped" and not it.faults for it in chosen):
             missing.append("The client met none of the situations beyond `success`.")
-        # A site's own checks are skipped unless they are written for a site.
+        # A user's own checks are skipped unless they are written for a site, or for an upgrade.
         judged = self.judged_entries
-        paths = (it for it in self.asked if self.site and it.startswith("path "))
+        paths = (it for it in self.asked if (self.site or self.upgrade) and it.startswith("path "))
         missing += [f"Every check of the {it} was skipped." for it in paths if it not in judged]
         found = (kind for kind, count in self.side_effects.items() if count)
         missing += [f"There were {kind} beside what the checks assert." for kind in found]

@@ -38,11 +38,8 @@ def _distinct(commands: list[dict[str, Any]]) -> dict[str, list[dict[str, Any]]]
 
 
 def report_page(result: Result) -> bytes:
-    page = (
-        _environment()
-        .get_template("site.html" if result.site else "report.html")
-        .render(result=result)
-    )
+    name = "site.html" if result.site else "upgrade.html" if result.upgrade else "report.html"
+    page = _environment().get_template(name).render(result=result)
     return page.encode(errors="replace")
 
 

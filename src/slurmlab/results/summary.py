@@ -16,7 +16,10 @@ def verdict_line(result: Result) -> str:
     subject = f" for {result.client['name']}" if result.client else ""
     subject += f" for {result.site['name']}" if result.site else ""
     subject += f" for {twin_title(result.twin)}" if result.twin else ""
-    subject += f" on Slurm {result.slurm}" if result.slurm else ""
+    if result.upgrade:
+        subject += f" from Slurm {' to '.join(result.upgrade['versions'])}"
+    elif result.slurm:
+        subject += f" on Slurm {result.slurm}"
     subject += f", judged as {result.expect}" if result.expect else ""
     subject += f", with your {', '.join(result.slurm_conf)}" if result.slurm_conf else ""
     line = f"{result.verdict}{subject}: " + ", ".join(f"{counts[it]} {it}" for it in outcomes)
@@ -57,6 +60,23 @@ def finding_lines(twin: Mapping[str, Any]) -> list[str]:
     ]
 
 
+def upgrade_lines(upgrade: Mapping[str, Any]) -> list[str]:
+    longest: dict[str, float] = {}
+    for it in upgrade.get("outages", ()):
+        longest[it["daemon"]] = max(longest.get(it["daemon"], 0), it["seconds"])
+    outages = ", ".join(f"{daemon} {seconds:g} s" for daemon, seconds in longest.items())
+    return [
+        *(f"Going back: {it}" for it in upgrade.get("losses", ())),
+        *([f"In the lab, each daemon was down for at most: {outages}."] if outages else []),
+        *(
+            f"Slurm {it['version']} converted the site's {it['before']['jobs']:,} jobs in "
+            f"{it['seconds']:g} s."
+            for it in upgrade.get("conversions", ())
+            if not it["refusal"]
+        ),
+    ]
+
+
 def summarise(result: Result, folder: Path) -> str:
     lines = finding_lines(result.twin)
     groups: dict[tuple[str, str], list[Check]] = {}
@@ -73,6 +93,7 @@ def summarise(result: Result, folder: Path) -> str:
     if load := result.load_on_slurm:
         per_minute, per_job = load.values()
         lines.append(f"Load on Slurm: {per_minute:g} queries a minute, {per_job:g} for each job.")
+    lines += upgrade_lines(result.upgrade)
     lines += [*result.twin.get("unknown_limits", ()), *result.notes]
     lines += [f"The run stopped early: {result.stopped}"] if result.stopped else result.unproven
     lines += [

@@ -9,7 +9,7 @@ from slurmlab.poller.status import COUNTS_AS
 Placed = tuple[float, dict[str, Any]]
 
 MAX_LANES = 16
-SYMBOLS = {"gate": "◆", "fault": "✖", "preemption": "▼", "command": "●", "clock": "»"}
+SYMBOLS = {"gate": "◆", "fault": "✖", "preemption": "▼", "command": "●", "clock": "»", "stage": "▶"}
 
 
 @dataclass(frozen=True)
@@ -38,10 +38,10 @@ class Timeline:
     ticks: list[tuple[float, float]]
 
 
-def lay_out(events: list[dict[str, Any]]) -> Timeline:
+def lay_out(events: list[dict[str, Any]], max_lanes: int = MAX_LANES) -> Timeline:
     names = [it["lane"] for kind in ("job", "node") for it in events if it["kind"] == kind]
     all_lanes = list(dict.fromkeys(names))
-    steps: dict[str, list[Placed]] = {name: [] for name in all_lanes[:MAX_LANES]}
+    steps: dict[str, list[Placed]] = {name: [] for name in all_lanes[:max_lanes]}
     placed = _place([it for it in events if it["kind"] == "mark" or it["lane"] in steps])
 
     marks: list[Mark] = []

@@ -49,6 +49,7 @@ FOREIGN_KEYS = (
     "PartitionName",
     "SlurmctldAddr",
 )
+SIZE_KEYS = {"boards", "corespersocket", "cpus", "sockets", "socketsperboard", "threadspercore"}
 GENERATED_FILES = ("slurm.conf", "slurmdbd.conf", "lab-passwd", "lab-group")
 
 
@@ -113,10 +114,12 @@ def node_names(scenario: Scenario, lab_nodes: int) -> list[str]:
     return [f"n{number}" for number in range(1, count + 1)]
 
 
-def _node_lines(scenario: Scenario, hosts: list[str]) -> dict[str, dict[str, str]]:
+def _node_lines(scenario: Scenario, hosts: list[str], cpus: int) -> dict[str, dict[str, str]]:
     gres: Layer = {"Gres": f"gpu:{scenario.gpus}"} if scenario.gpus else {}
     if not scenario.named_nodes:
-        return dict.fromkeys(hosts, merge([_defaults()["node"], gres, scenario.node]))
+        is_sized = SIZE_KEYS & {key.lower() for key in scenario.node}
+        size: Layer = {"CPUs": str(cpus)} if cpus and not is_sized else {}
+        return dict.fromkeys(hosts, merge([_defaults()["node"], size, gres, scenario.node]))
     # A node that has a container's name gets that container.
     free = (host for host in hosts if host not in scenario.named_nodes)
     lines = {}
@@ -129,8 +132,14 @@ def _node_lines(scenario: Scenario, hosts: list[str]) -> dict[str, dict[str, str
 
 
 def make_spec(
-    scenario: Scenario, overlay: Layer, lab_nodes: int, release: Release, image: str = ""
+    scenario: Scenario,
+    overlay: Layer,
+    lab_nodes: int,
+    release: Release,
+    image: str = "",
+    cpus: int = 0,
 ) -> ClusterSpec:
+    """`cpus` takes the place of the default, for nodes whose size the scenario leaves open."""
     defaults = _defaults()
     _refuse_fixed_keys(overlay, "lab_slurm_conf")
     for layer in (
@@ -171,7 +180,7 @@ def make_spec(
         hosts=with_nodes(nodes, image),
         conf=SlurmConf(
             settings,
-            _node_lines(scenario, nodes),
+            _node_lines(scenario, nodes, cpus),
             {name: merge([layer]) for name, layer in partitions.items()},
         ),
         files=_files(scenario, release),

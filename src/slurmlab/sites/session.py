@@ -10,7 +10,7 @@ from typing import Any
 
 from slurmlab.cluster.cases import Case, Portable
 from slurmlab.cluster.needs import require_needs
-from slurmlab.cluster.protocol import Capability, CheckRequest
+from slurmlab.cluster.protocol import ONLY_IN_AN_UPGRADE, Capability, CheckRequest
 from slurmlab.cluster.skips import NotApplicable
 from slurmlab.core import locks
 from slurmlab.core.errors import CheckFailed, InputError, LabError
@@ -26,6 +26,7 @@ from slurmlab.sites.state import SiteState
 
 INTERRUPTIONS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 NEVER_ON_A_SITE = {
+    Capability.UPGRADE: ONLY_IN_AN_UPGRADE,
     Capability.SCENARIOS: (
         "it is written for a lab's scenario, and a site's configuration is never changed. "
         "On a site, only checks with the marker `portable` run"

@@ -34,12 +34,14 @@ NOT_THERE = re.compile(r"module '.*' not found|cannot open|No such file")
 MET_NIL = re.compile(r"a nil value|got nil")
 
 
-def make_twin(variables: Variables, image: str, is_checked: bool) -> tuple[Record, bool]:
+def make_twin(
+    variables: Variables, image: str, is_checked: bool, folder: Path
+) -> tuple[Record, bool]:
     """Return its record, and whether the folder had to be written.
 
     Only where the twin `is_checked` will a verdict tell of a Lua script that does not load.
     """
-    folder, config = variables.twin_folder, make_config(variables)
+    config = make_config(variables)
     made_from = store.digest(image, repr(config))
     if (earlier := unedited_record(folder)) and earlier.made_from == made_from:
         _require_lua(earlier, variables.site_conf.parent, is_checked)

@@ -5,6 +5,7 @@ import math
 import os
 import random
 import re
+import shlex
 import time
 
 import pytest
@@ -127,6 +128,27 @@ def test_an_interactive_job_does_not_count_as_inactive(slurm, clock):
     assert slurm.must("squeue", "--noheader", "--format=%T").split() == ["RUNNING"]
     with pytest.raises(InputError, match="InactiveLimit=600"):
         clock.advance(days=30)
+
+
+def test_sbatch_wait_sees_its_jobs_end_before_a_jump_purges_it(slurm, gate, clock):
+    script = f"bash -c {shlex.quote(gate.wait)}; exit 7"
+    sbatch = f"sbatch --wait --job-name=waited --wrap={shlex.quote(script)}"
+    slurm.must("setsid", "--fork", "sh", "-c", f"cd; exec >out 2>&1; {sbatch}; echo status $?")
+
+    def state():
+        return slurm.must("squeue", "--noheader", "--states=all", "--name=waited", "--format=%T")
+
+    slurm.wait_until("it ran", lambda: "RUNNING" in state())
+    gate.open()
+    slurm.wait_until("it ended", lambda: "FAILED" in state())
+
+    clock.advance(hours=1)
+
+    def output():
+        return slurm.must("sh", "-c", "cat ~/out")
+
+    slurm.wait_until("sbatch ended", lambda: "status" in output())
+    assert "status 7" in output()
 
 
 def test_a_short_time_passes_under_either_clock(slurm, clock):

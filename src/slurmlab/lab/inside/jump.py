@@ -21,7 +21,7 @@ RESTS_AFTER_A_REPLY = 3
 ESTABLISHED, CALLING, ARRIVING, UNCONNECTED, LISTENING = "01", "02", "03", "07", "0A"
 # The flags of a Unix socket that only listens.
 ACCEPTS = "00010000"
-# A living host's kernel takes a call at once, however busy it is. A dead one is not waited for.
+# A living host's kernel takes a call at once, however busy it is.
 ANSWER_SECONDS = 0.25
 
 
@@ -57,12 +57,12 @@ class Controller:
                 found[thread] = (status.partition("State:\t")[2][0], int(sleeps))
         return found
 
-    def is_talking(self) -> bool:
+    def is_talking(self, also_to_the_dead: bool = True) -> bool:
         """Return whether a message is under way, also one to munged or to the resolver."""
         for table in ("tcp", "tcp6", "udp", "udp6"):
             for row in read(f"/proc/net/{table}").splitlines()[1:]:
                 _, _, peer, state, _, _, _, _, _, inode, *_ = row.split()
-                if state == CALLING:
+                if state == CALLING and not also_to_the_dead:
                     since = self._calling_since.setdefault(inode, time.monotonic())
                     if time.monotonic() - since > ANSWER_SECONDS:
                         continue
@@ -101,17 +101,25 @@ class Controller:
     def catch_up(self, rests: int) -> None:
         # A purge needs a second turn if backfill was busy during the first.
         self.nudge(2 * (rests + 1))
-        while self.await_sleep() and self.is_talking():
+        while self.await_sleep() and self.is_talking(also_to_the_dead=False):
             self.pause("to get its answers")
         self.nudge(RESTS_AFTER_A_REPLY)
         self.await_sleep()
 
     def jump(self, seconds: int) -> None:
         """Move the clock at an instant when no message could time out, and no credential expire."""
-        # A reply that was booked after the jump would make a dead node look alive.
-        self.nudge(1)
-        while threads := self.await_sleep():
-            if not self.is_talking() and self._jump_if_still(threads, seconds):
+        # The replies to a ping are booked only once the call to a dead node has been given up.
+        # If that came after the jump, a living node would look dead, or a dead one alive.
+        quiet_rests = RESTS_AFTER_A_REPLY - 1
+        while self.await_sleep():
+            self.nudge(1)
+            threads = self.await_sleep()
+            quiet_rests = 0 if self.is_talking() else quiet_rests + 1
+            if (
+                threads
+                and quiet_rests >= RESTS_AFTER_A_REPLY
+                and self._jump_if_still(threads, seconds)
+            ):
                 return
             self.pause("to have no message under way")
         move(seconds)

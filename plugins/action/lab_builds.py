@@ -1,0 +1,42 @@
+"""Builds an image for each Slurm of an upgrade, and makes the twin for each."""
+
+from dataclasses import asdict
+from typing import Any
+
+from slurmlab.app.action import LabAction
+from slurmlab.app.building import provide
+from slurmlab.cluster.variables import Variables
+from slurmlab.images.build import slurm_version
+from slurmlab.lab.claims import helper_name
+from slurmlab.results.summary import change_lines, finding_lines
+from slurmlab.scenarios import catalog
+from slurmlab.twins.folder import make_twin
+from slurmlab.upgrades.plan import CPUS, NODES, OWN_SCENARIO, Build, require_ascent
+
+
+class ActionModule(LabAction):
+    def perform(self, variables: Variables, **arguments: Any) -> dict[str, Any]:
+        is_chosen = "lab_scenario" in variables.given
+        scenario = str(catalog.find(variables.scenario) if is_chosen else OWN_SCENARIO)
+        builds = []
+        for source in variables.upgrade_path:
+            # An image of the user's is its own base.
+            base = "" if source.kind == "image" else variables.base
+            image, _ = provide(source, base, self.progress)
+            builds.append(Build(image, slurm_version(image), scenario))
+            require_ascent(builds)
+        if variables.is_twin:
+            builds = [self._with_twin(variables, *it) for it in enumerate(builds)]
+        nodes = None if variables.is_twin else variables.nodes or NODES
+        return {"builds": list(map(asdict, builds)), "nodes": nodes, "cpus": CPUS}
+
+    def _with_twin(self, variables: Variables, number: int, build: Build) -> Build:
+        folder = variables.twin_folder
+        if number:
+            folder = folder.with_name(helper_name(folder.name, f"step{number}"))
+        record = asdict(make_twin(variables, build.image, True, folder)[0])
+        lines = [f"The twin for Slurm {build.version} is in {folder}."]
+        self.say(
+            "\n".join([*lines, *(() if number else change_lines(record)), *finding_lines(record)])
+        )
+        return Build(build.image, build.version, str(folder))

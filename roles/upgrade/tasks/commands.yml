@@ -1,0 +1,9 @@
+---
+# They go last, since no daemon understands a command that is newer than itself.
+- name: Install the new Slurm on the login host
+  lab_package:
+    name: "{{ upgrade_lab }}"
+    hosts: [login]
+    image: "{{ upgrade_image }}"
+    step: "{{ upgrade_step }}"
+    state: present

@@ -1,0 +1,1 @@
+"""Rehearses an upgrade of Slurm under live jobs. docs/upgrade.md describes it."""

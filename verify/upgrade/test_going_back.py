@@ -1,0 +1,113 @@
+"""Going back, with and without the backups, and the traps of the wrong order."""
+
+import re
+
+import pytest
+
+from slurmlab.jobs.commands import option_words
+from slurmlab.slurm.releases import Release
+
+
+@pytest.mark.stage("unrestored")
+def test_the_old_controller_refuses_the_new_state(upgrade):
+    """It stops. With -i it would start with no jobs, and overwrite the saved state."""
+    assert "slurmctld" in upgrade.down, "it started"
+    assert "incompatible" in upgrade.refusal.lower()
+
+
+@pytest.mark.stage("unrestored")
+def test_the_old_slurmdbd_drops_the_new_columns(upgrade, lab_bench):
+    """It does not refuse a converted database. It removes what it does not know, with the data."""
+    before, after = upgrade.before, upgrade.after
+    added = after["columns"] - before["columns"]
+    old_tables = {it.partition(".")[0] for it in before["columns"]}
+    if not (added := {it for it in added if it.partition(".")[0] in old_tables}):
+        pytest.skip("the new Slurm added no column")
+    if after["schema"] > before["schema"] and upgrade.stage.old.release >= Release(23, 2):
+        pytest.skip("this Slurm should refuse a newer schema, unless it is a debugging build")
+
+    assert "slurmdbd" not in upgrade.down, upgrade.refusal
+    assert added.isdisjoint(upgrade.columns()) == lab_bench.expected["old_slurmdbd_drops_columns"]
+
+
+@pytest.mark.stage("restored")
+def test_the_backups_bring_the_old_cluster_back(upgrade, slurm):
+    """The held job waits again, and the database has the columns, QOS and jobs that it had."""
+    held = upgrade.job("held")
+
+    assert held.record().is_held
+    assert upgrade.columns() == upgrade.before["columns"]
+    if "accounting" not in upgrade.workload.missing:
+        assert upgrade.workload.ledger.tables() == upgrade.before["tables"]
+        assert upgrade.workload.ledger.job_ids() >= upgrade.before["jobs"]
+
+
+@pytest.mark.stage("restored")
+def test_the_ends_of_jobs_since_the_backups_are_lost(upgrade):
+    """The controller has a job in its queue again that had completed after the upgrade."""
+    job = upgrade.job("dependent")
+
+    assert job.has_printed("ran")
+    assert not job.record().is_final
+    upgrade.journal.losses.append(
+        "Jobs that ended since the backups are in the queue again. Some will run a second time."
+    )
+
+
+@pytest.mark.stage("restored")
+def test_jobs_since_the_backups_are_lost_and_their_ids_are_used_again(upgrade, slurm):
+    """Accounting does not know the newest job, and a new one, which runs, gets an old id."""
+    upgrade.workload.require("accounting")
+    if not (nodes := upgrade.workload.free_nodes):
+        pytest.skip("no job was submitted since the backups, as no CPU was free")
+    lost = upgrade.after["jobs"] - upgrade.workload.ledger.job_ids()
+
+    job = slurm.submit(nodelist=nodes[0])
+
+    job.wait_for("COMPLETED")
+    assert max(upgrade.after["jobs"]) in lost
+    assert job.id <= max(lost)
+    upgrade.journal.losses.append(
+        "Jobs submitted since the backups are gone from accounting, and their ids are used again."
+    )
+
+
+@pytest.mark.stage("commands-first")
+def test_new_commands_get_no_answer_from_the_old_controller(slurm, lab_bench):
+    """They fail with words that blame the network or authentication, and not the version."""
+    done = slurm.run("squeue")
+
+    assert not done.ok
+    assert re.search(lab_bench.expected["new_command_on_old_controller"], done.output)
+
+
+@pytest.mark.stage("controller-first")
+def test_a_new_controller_cannot_write_to_the_old_slurmdbd(upgrade, slurm, hosts, lab_bench):
+    """It takes jobs, and their records pile up in its memory."""
+    upgrade.workload.require("accounting")
+    assert "slurmctld" not in upgrade.down, upgrade.refusal
+
+    job = slurm.submit(hold=True)
+    job.cancel()
+
+    def queued():
+        return int(re.findall(r"DBD Agent queue size: *(\d+)", slurm.must("sdiag"))[0])
+
+    assert (
+        bool(slurm.wait_until("records were queued", queued))
+        == lab_bench.expected["new_controller_runs_without_accounting"]
+    )
+    assert not hosts["db"].check_output(f"sacct --noheader --allusers --jobs={job.id}")
+
+
+@pytest.mark.stage("controller-first")
+def test_a_new_srun_loses_its_output_on_an_old_node(upgrade, slurm, lab_bench, observe):
+    if not (nodes := upgrade.workload.free_nodes):
+        pytest.skip("no CPU is free for a job. Give the cluster more")
+    assert "slurmctld" not in upgrade.down, upgrade.refusal
+    options = option_words(slurm.options | {"nodelist": nodes[0], "chdir": "/tmp"})
+
+    done = slurm.run("srun", *options, "echo", "it ran")
+
+    observe("status of srun", done.status)
+    assert ("it ran" not in done.stdout) == lab_bench.expected["new_srun_loses_output"]
