@@ -16,7 +16,7 @@ def restore_database(lab: Lab, database: str) -> None:
     # Without the drop, the tables that only the new Slurm has would stay.
     lab.shell(DATABASE).must(["mariadb", "-e", f"drop database {database}"])
     # Some clients would stumble over a dump's first line, which they take for a command of theirs.
-    lab.shell(DATABASE).must(f"mariadb --binary-mode <{DUMP}")
+    lab.shell(DATABASE).must(f"sed '1{{/sandbox mode/d}}' {DUMP} | mariadb")
 
 
 def save_state(lab: Lab) -> None:

@@ -43,6 +43,8 @@ ABOUT_THE_SERVER = re.compile(
     rb"(?:/\*!\d+ )?(?:(?:CREATE|DROP|ALTER) DATABASE|USE |CHANGE (?:MASTER|REPLICATION)|FLUSH "
     rb"|(?:START|STOP) (?:ALL )?(?:SLAVE|REPLICA)|SET (?:@@)?GLOBAL|SET @@SESSION.SQL_LOG_BIN)"
 )
+# MariaDB begins a dump with this. An older client would take it for a command of its own.
+SANDBOX_MODE = re.compile(rb"^/\*M?!999999.*")
 DEFINER = re.compile(rb"DEFINER=`[^`]*`@`[^`]*`")
 # Only newer servers know these collations.
 NEW_COLLATION = re.compile(rb"\b(utf8mb[34])_(?:0900|uca1400)_\w+")
@@ -79,7 +81,7 @@ def portable(sql: bytes, collations: set[bytes]) -> bytes:
     sql = NEW_COLLATION.sub(
         lambda it: it[0] if it[0] in collations else it[1] + b"_general_ci", sql
     )
-    return DEFINER.sub(b"", sql).replace(b"\r\n", b"\n")
+    return DEFINER.sub(b"", SANDBOX_MODE.sub(b"", sql)).replace(b"\r\n", b"\n")
 
 
 def survey(path: Path) -> Dump:
