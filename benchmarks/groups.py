@@ -5,6 +5,7 @@ import shlex
 import shutil
 import statistics
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import cache, partial
@@ -27,6 +28,7 @@ from slurmlab.cluster.variables import Variables
 from slurmlab.core.errors import LabError
 from slurmlab.core.paths import ROOT, scratch_folder
 from slurmlab.core.processes import python_module
+from slurmlab.images.build import lab_image, slurm_version
 from slurmlab.lab.access import commands_folder, ssh_alias, ssh_config
 from slurmlab.lab.cluster import Lab
 from slurmlab.lab.playbooks import ANSIBLE_PLAYBOOK, path_of
@@ -34,6 +36,9 @@ from slurmlab.poller import ArrayPoller, Reply
 from slurmlab.results.folder import ReportFolder
 from slurmlab.results.model import Check, Result
 from slurmlab.twins.config import make_config
+from slurmlab.upgrades.conversion import convert
+from slurmlab.upgrades.dump import survey
+from slurmlab.upgrades.plan import Build
 
 RETRY = "verify/test_requeue.py::test_retry_moves_to_another_node"
 STOCK_TIMERS = {"AuthInfo": None, "SchedulerParameters": "nohold_on_prolog_fail"}
@@ -130,6 +135,30 @@ def client() -> Iterator[Row]:
     yield "client.yml", playbook("client", client=poller), bare(), "at most 30"
 
 
+def upgrade() -> Iterator[Row]:
+    yield "upgrade.yml", playbook("upgrade"), bare(), "at most 30"
+
+
+@cache
+def conversion_costs(jobs: int) -> tuple[float, float]:
+    """Return the seconds that a dump's conversion takes, and this process's memory for it."""
+    sources = Variables({}).upgrade_path
+    images = [lab_image(it, "", print).tag for it in sources]
+    builds = [Build(it, slurm_version(it), "") for it in images]
+    with scratch_folder() as folder:
+        path, maker = Path(folder, "dump.sql.gz"), ROOT / "tests" / "lab" / "dumps.py"
+        subprocess.run([sys.executable, maker, str(sources[0]), str(jobs), path], **QUIETLY)
+        took = seconds(lambda: convert(NAME, survey(path), builds, lambda _: None))
+        return took, peak_mebibytes(lambda: sum(map(len, survey(path).sql(set()))))
+
+
+def dump() -> Iterator[Row]:
+    """It is done once, since it takes minutes."""
+    small, large = conversion_costs(100_000), conversion_costs(1_000_000)
+    yield "a dump of 1,000,000 jobs: time", large[0], small[0], "at most 12"
+    yield "a dump of 1,000,000 jobs: MiB", large[1], small[1], "at most 1.1"
+
+
 def nodes() -> Iterator[Row]:
     unit = bare(64)
     with running(nodes=64) as took:
@@ -187,6 +216,6 @@ GROUPS = {
     it.__name__: it
     for it in (
         *(polling, importing, reporting, start, fixture, requeue),
-        *(nodes, acceptance, twin, client, suite),
+        *(nodes, acceptance, twin, client, suite, upgrade, dump),
     )
 }

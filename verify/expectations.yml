@@ -103,3 +103,7 @@ new_srun_loses_output:
   "20.11":
     value: true
     defect: the output of a step is lost where srun is newer than the node's slurmd
+  # Null means that it has not been measured.
+  "23.02": {value: null}
+  "26.05": {value: false}
+  "26.11": {value: null}

@@ -8,6 +8,15 @@ from slurmlab.jobs.commands import option_words
 from slurmlab.slurm.releases import Release
 
 
+def free_node(upgrade):
+    """Return a node with room for a new job. The restored jobs hold all other CPUs."""
+    if "slurmctld" in upgrade.down:
+        pytest.skip(f"the controller refuses to start in this order: {upgrade.refusal}")
+    if not upgrade.workload.free_nodes:
+        pytest.skip("the jobs that are carried through leave no CPU free. Give the cluster more")
+    return upgrade.workload.free_nodes[0]
+
+
 @pytest.mark.stage("unrestored")
 def test_the_old_controller_refuses_the_new_state(upgrade):
     """It stops. With -i it would start with no jobs, and overwrite the saved state."""
@@ -58,11 +67,9 @@ def test_the_ends_of_jobs_since_the_backups_are_lost(upgrade):
 def test_jobs_since_the_backups_are_lost_and_their_ids_are_used_again(upgrade, slurm):
     """Accounting does not know the newest job, and a new one, which runs, gets an old id."""
     upgrade.workload.require("accounting")
-    if not (nodes := upgrade.workload.free_nodes):
-        pytest.skip("no job was submitted since the backups, as no CPU was free")
     lost = upgrade.after["jobs"] - upgrade.workload.ledger.job_ids()
 
-    job = slurm.submit(nodelist=nodes[0])
+    job = slurm.submit(nodelist=free_node(upgrade))
 
     job.wait_for("COMPLETED")
     assert max(upgrade.after["jobs"]) in lost
@@ -83,31 +90,26 @@ def test_new_commands_get_no_answer_from_the_old_controller(slurm, lab_bench):
 
 @pytest.mark.stage("controller-first")
 def test_a_new_controller_cannot_write_to_the_old_slurmdbd(upgrade, slurm, hosts, lab_bench):
-    """It takes jobs, and their records pile up in its memory."""
+    """It runs jobs, and only its log says that their records go nowhere."""
     upgrade.workload.require("accounting")
-    assert "slurmctld" not in upgrade.down, upgrade.refusal
+    job = slurm.submit(nodelist=free_node(upgrade))
 
-    job = slurm.submit(hold=True)
-    job.cancel()
+    job.wait_for("COMPLETED")
 
-    def queued():
-        return int(re.findall(r"DBD Agent queue size: *(\d+)", slurm.must("sdiag"))[0])
-
-    assert (
-        bool(slurm.wait_until("records were queued", queued))
-        == lab_bench.expected["new_controller_runs_without_accounting"]
-    )
+    complaint = "failed to send persistent connection init message"
+    is_cut_off = hosts["ctl"].file("/var/log/slurm/slurmctld-ctl.log").contains(complaint)
+    assert is_cut_off == lab_bench.expected["new_controller_runs_without_accounting"]
     assert not hosts["db"].check_output(f"sacct --noheader --allusers --jobs={job.id}")
 
 
 @pytest.mark.stage("controller-first")
-def test_a_new_srun_loses_its_output_on_an_old_node(upgrade, slurm, lab_bench, observe):
-    if not (nodes := upgrade.workload.free_nodes):
-        pytest.skip("no CPU is free for a job. Give the cluster more")
-    assert "slurmctld" not in upgrade.down, upgrade.refusal
-    options = option_words(slurm.options | {"nodelist": nodes[0], "chdir": "/tmp"})
+def test_what_a_new_srun_gets_from_an_old_node(upgrade, slurm, lab_bench, observe):
+    """On 22.05 it succeeds, and its output is lost."""
+    if (is_lost := lab_bench.expected["new_srun_loses_output"]) is None:
+        pytest.skip(f"what the srun of {upgrade.stage.new.release} does has not been measured")
+    options = option_words(slurm.options | {"nodelist": free_node(upgrade), "chdir": "/tmp"})
 
     done = slurm.run("srun", *options, "echo", "it ran")
 
     observe("status of srun", done.status)
-    assert ("it ran" not in done.stdout) == lab_bench.expected["new_srun_loses_output"]
+    assert ("it ran" not in done.stdout) == is_lost

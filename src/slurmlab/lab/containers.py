@@ -27,15 +27,18 @@ def bring_up(lab: Lab, hosts: list[Host], override: str) -> bool:
     running = {host: member.running for host, member in lab.members().items()}
     if running == dict.fromkeys(images, True):
         return reconnect(lab)
-    if any(it.older for it in lab.members().values()):
+    is_upgraded = any(it.older for it in lab.members().values())
+    if is_upgraded and not all(map(running.get, images)):
         raise Refused(
-            f"The lab {lab.name} was upgraded, so its hosts can't be added to, removed or brought "
-            "back. Nothing was changed. Remove it with down.yml."
+            f"The lab {lab.name} was upgraded, so no host can be added to it or brought back. "
+            "Nothing was changed. Remove it with down.yml."
         )
-    surplus = {it.id for host, it in lab.members().items() if host not in images}
     for resource in resources.owned(lab.name):
-        if resource.kind == "container" and resource.name in surplus:
+        if resource.kind == "container" and resource.labels[resources.SERVICE] not in images:
             resources.remove_one(resource)
+    if is_upgraded:
+        reconnect(lab)
+        return True
     _compose_up(lab.name, images[CONTROLLER], override)
     lab.refresh()
     lab.connect_all()
