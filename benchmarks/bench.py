@@ -20,9 +20,7 @@ def main() -> int:
         parser.error(f"no such group: {', '.join(unknown)}")
     if resources.is_a_lab(resources.owned(NAME)):
         parser.error(f"a lab named {NAME} is there already. Remove it with down.yml first")
-    print(
-        f"{os.cpu_count()} cores, medians of {options.rounds}; stock timers and dumps are timed once"
-    )
+    print(f"{os.cpu_count()} cores, medians of {options.rounds}; the longest are timed once")
     missed = False
     for name in options.groups or GROUPS:
         rounds = [list(GROUPS[name]()) for _ in range(options.rounds)]

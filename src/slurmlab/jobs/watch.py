@@ -172,10 +172,12 @@ class Watch:
                     return value
             except Impossible as reason:
                 raise self._impossible(missed, reason) from None
+            slowest = max(slowest, deadline.elapsed - last_poll)
             # The last poll must see what the last jump brought.
             for hook in self.when_idle if deadline.elapsed < deadline.seconds else ():
                 hook(awaited)
-            slowest, last_poll = max(slowest, deadline.elapsed - last_poll), deadline.elapsed
+            # A jump may wait for a dead node, which says nothing of how busy the host is.
+            last_poll = deadline.elapsed
             if deadline.elapsed - healthy_at > SECONDS_BETWEEN_HEALTH_POLLS:
                 self._require_health()
                 healthy_at = deadline.elapsed
