@@ -18,9 +18,9 @@ def free_node(upgrade):
 
 
 @pytest.mark.stage("unrestored")
-def test_the_old_controller_refuses_the_new_state(upgrade):
+def test_the_old_controller_refuses_the_new_state(upgrade, hosts):
     """It stops. With -i it would start with no jobs, and overwrite the saved state."""
-    assert "slurmctld" in upgrade.down, "it started"
+    assert not hosts["ctl"].run("pgrep --exact slurmctld").succeeded, "it has started"
     assert "incompatible" in upgrade.refusal.lower()
 
 

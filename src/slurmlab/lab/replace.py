@@ -9,6 +9,7 @@ from docker.types import Mount, Ulimit
 from slurmlab.images.engine import engine
 from slurmlab.lab import daemons, resources, restart, staging
 from slurmlab.lab.cluster import Lab
+from slurmlab.scenarios.accounting import IMAGE_USERS
 from slurmlab.scenarios.hosts import CONTROLLER, DAEMONS, DATABASE
 from slurmlab.scenarios.spec import CONFIG_DIR, ClusterSpec
 
@@ -57,6 +58,9 @@ def uninstall(lab: Lab, host: str, step: int) -> None:
     """Take this step's Slurm off a host, with all that it started."""
     member = lab.member(host)
     if member.container == f"{member.first.container}.{step}":
+        # Where processes are shared, Docker's client would outlive the container for good.
+        for user in ("root", *IMAGE_USERS):
+            lab.shell(host, user).close()
         resources.remove_one(resources.Resource("container", member.id, {}))
 
 

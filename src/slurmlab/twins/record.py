@@ -15,7 +15,7 @@ from slurmlab.slurm.settings import Layer
 RECORD_FILE = "twin.json"
 FORMAT = 1
 NOT_REHEARSED = (
-    "converting the accounting database and the saved state",
+    "converting the accounting database and the saved state, which upgrade.yml rehearses",
     "daemons and commands of different versions at once",
     "what cgroups, and all else that the list of changes drops or replaces, do to jobs",
     "whether the value of an option, such as bf_window=60, suits the site",

@@ -29,6 +29,11 @@ class StageContext(LabContext):
     def require_health(self) -> None:
         self.upgrade.require_health()
 
+    def confirm_pass(self) -> None:
+        if self.upgrade.trouble:
+            raise self.upgrade.trouble
+        super().confirm_pass()
+
     def account_for(self, check: Check) -> None:
         super().account_for(check)
         if check.outcome not in ("passed", "skipped"):

@@ -20,7 +20,7 @@ CHUNK_BYTES = 1 << 20
 # These tell which Slurm wrote the dump, and are loaded ahead of the others.
 TELLING_TABLES = (b"cluster_table", b"convert_version_table")
 MAX_TELLING_BYTES = 4 << 20
-FIRST_LINES = 30
+FIRST_LINES, FIRST_BYTES = 30, 4096
 GZIP = b"\x1f\x8b"
 OTHER_KINDS = {
     rb"BZh": "packed with bzip2",
@@ -143,9 +143,11 @@ def _pieces(path: Path) -> Iterator[tuple[bytes, bool]]:
 
 def require_sql(path: Path) -> None:
     """Refuse a file that does not begin as a mysqldump does, and say what it is."""
-    start = b"".join(piece for piece, _ in itertools.islice(_pieces(path), FIRST_LINES))
+    start = b"".join(
+        piece[:FIRST_BYTES] for piece, _ in itertools.islice(_pieces(path), FIRST_LINES)
+    )
     if not start:
         raise InputError(f"{path} is empty. {HOW_TO_DUMP}")
-    kinds = (it for mark, it in OTHER_KINDS.items() if re.match(mark, start[:4096], re.MULTILINE))
+    kinds = (it for mark, it in OTHER_KINDS.items() if re.match(mark, start, re.MULTILINE))
     if (kind := next(kinds, "")) or not SQL.search(start):
         raise InputError(f"{path} is {kind or 'not a mysqldump'}. {HOW_TO_DUMP}")

@@ -12,6 +12,7 @@ NEVER_REHEARSED = (
     "Your load. The lab has some twenty jobs, and a controller with more takes longer to start.",
     "Packages that replace files under running jobs. Here the old Slurm stays installed beside the "
     "new one, and a job that was running keeps the old commands.",
+    "Jobs on top of the site's database. The live jobs have the lab's own.",
     "An upgrade of MariaDB, munge or the system.",
     "Backup controllers, federations, slurmrestd, cgroups, and plugins that must be built again.",
 )
