@@ -63,7 +63,9 @@ def test_accounting_has_each_attempt_once(upgrade):
     for job in upgrade.workload.jobs.values():
         rows, records = job.attempts(), job.records()
         assert len(rows) == sum(it.restarts + 1 for it in records), f"{job} has the rows {rows}"
-        assert rows[-1].state == job.record().state, job
+        last = job.record()
+        assert rows[-1].state == last.state, job
+        assert last.state != "FAILED" or rows[-1].exit_code == last.exit_code, job
 
 
 def test_there_is_no_runaway_job(upgrade, admin):

@@ -6,6 +6,7 @@ import pytest
 
 from slurmlab.jobs.commands import option_words
 from slurmlab.slurm.releases import Release
+from slurmlab.slurm.upgrades import release_of
 
 
 def free_node(upgrade):
@@ -96,9 +97,13 @@ def test_a_new_controller_cannot_write_to_the_old_slurmdbd(upgrade, slurm, hosts
 
     job.wait_for("COMPLETED")
 
-    complaint = "failed to send persistent connection init message"
-    is_cut_off = hosts["ctl"].file("/var/log/slurm/slurmctld-ctl.log").contains(complaint)
+    # A controller that reaches slurmdbd leaves its protocol's number there.
+    number = hosts["db"].check_output("sacctmgr --noheader show cluster format=RPC")
+    is_cut_off = release_of(int(number) >> 8) == upgrade.stage.old.release
     assert is_cut_off == lab_bench.expected["new_controller_runs_without_accounting"]
+    assert (
+        hosts["ctl"].file("/var/log/slurm/slurmctld-ctl.log").contains("error: Sending PersistInit")
+    )
     assert not hosts["db"].check_output(f"sacct --noheader --allusers --jobs={job.id}")
 
 

@@ -146,12 +146,11 @@ def test_fair_share_usage_is_kept(upgrade):
 
 @pytest.mark.stage(*LIVE_STAGES[1:4])
 def test_a_job_that_ends_while_its_daemon_is_down_keeps_its_exit_code(upgrade):
+    """Accounting is compared at the end, since the controller takes its time to call slurmdbd."""
     daemon, (_, status) = next(it for it in ENDINGS.items() if it[1][0] == upgrade.stage.kind)
     job = upgrade.job(f"ends-without-{daemon}")
 
     assert job.wait_for("FAILED", restarts=0).exit_code == f"{status}:0"
-    if "accounting" not in upgrade.workload.missing:
-        assert [(it.state, it.exit_code) for it in job.attempts()] == [("FAILED", f"{status}:0")]
 
 
 def test_new_work_runs(upgrade, slurm):

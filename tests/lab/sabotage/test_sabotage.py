@@ -2,7 +2,7 @@
 
 import pytest
 
-from slurmlab.lab import replace
+from slurmlab.lab import replace, restart
 from slurmlab.upgrades import backup
 from slurmlab.upgrades.ledger import QOS, USAGE_ACCOUNT
 from slurmlab.upgrades.workload import RESERVATION
@@ -120,5 +120,8 @@ def test_back_new_database_first(upgrade):
     replace.install(lab, "db", upgrade.stage.new.image, 1)
     replace.stop(lab, "db")
     replace.start(lab, "db", lab.manifest().database)
+    replace.stop(lab, "ctl")
+    replace.start(lab, "ctl", "")
+    restart.await_nodes(lab, lab.nodes)
     upgrade.versions["db"] = upgrade.stage.new.version
     on_nodes(upgrade, "cp /bin/true /bin/echo")
