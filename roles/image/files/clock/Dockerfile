@@ -2,8 +2,10 @@
 # Docker's older builder would not build two stages of one file at the same time.
 ARG BASE
 FROM ${BASE}
+# The first step differs from the main file's. Two builds at once would each cache an equal step,
+# and the last build might then follow this one's, and so install Slurm a second time.
+LABEL slurmlab.built=partly slurmlab.part=clock
 USER root
-LABEL slurmlab.built=partly
 ARG ARCHIVE
 COPY packages.bash build-clock clock/*.c clock/*.h /usr/local/lib/lab/
 RUN bash /usr/local/lib/lab/build-clock
