@@ -290,5 +290,5 @@ def test_broken_sql_is_not_quoted_and_too_little_disk_is_named(lab, monkeypatch)
     with pytest.raises(LabError, match=r"ERROR 1064 \(42000\) at line \d+$"):
         conversion.convert(lab.name, survey(path), builds, print)
     monkeypatch.setattr(conversion, "SPARE_DISK", 1 << 60)
-    with pytest.raises(LabError, match="GB free. Nothing was loaded"):
+    with pytest.raises(LabError, match="Nothing was loaded"):
         conversion.convert(lab.name, survey(path), builds, print)

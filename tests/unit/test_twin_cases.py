@@ -69,7 +69,7 @@ def test_the_result_names_the_site_and_what_is_unknown():
 
     assert said["of"] == "heron"
     unknown = " ".join(said["unknown_limits"])
-    for words in ("keeper, daily and capped", "lab_site_qos", "lab_site_accounts", "into staff"):
+    for words in ("keeper, daily and capped", "lab_site_qos", "lab_site_accounts", "use staff"):
         assert words in unknown
     assert "The rules of job_submit.lua are unknown" in unknown
     assert "Which QOS preempts which is unknown" in unknown

@@ -71,7 +71,10 @@ def test_a_stage_whose_checks_were_all_skipped_keeps_a_run_from_passing():
 
     result = Result(checks=checks, asked=["stage a", "stage b"])
 
-    assert (result.verdict, result.unproven) == ("inconclusive", ["The stage b was not reached."])
+    assert (result.verdict, result.unproven) == (
+        "inconclusive",
+        ["These stages were not reached: b."],
+    )
 
 
 HEAD = b"/*M!999999\\- enable the sandbox mode */ \n-- MariaDB dump 10.19\n"
@@ -133,7 +136,8 @@ def test_any_other_bytes_are_refused_and_not_quoted(folder, content):
 
 def test_only_slurms_database_is_loaded_and_nothing_about_the_server(folder):
     server = (
-        b"SET @@GLOBAL.GTID_PURGED='a:1,\nb:2';\nCHANGE MASTER TO MASTER_HOST='far';\nSTART SLAVE;\n"
+        b"SET @@GLOBAL.GTID_PURGED='a:1,\nb:2';\n"
+        b"CHANGE MASTER TO MASTER_HOST='far';\nSTART SLAVE;\n"
         b"CREATE DATABASE /*!32312 IF NOT EXISTS*/ `mysql`;\nUSE `mysql`;\n" + table(b"global_priv")
     )
     own = table(b"cluster_table").replace(b"InnoDB", b"InnoDB COLLATE=utf8mb4_0900_ai_ci")

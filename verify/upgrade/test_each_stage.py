@@ -23,7 +23,8 @@ def test_the_stage_is_carried_out(slurm, hosts, upgrade):
     if upgrade.trouble:
         raise upgrade.trouble
     if upgrade.stage.kind == "site-database":
-        assert not upgrade.conversion["refusal"], upgrade.conversion["refusal"]
+        if refusal := upgrade.conversion["refusal"]:
+            pytest.fail(refusal)
     elif not upgrade.down:
 
         def strays():
@@ -38,9 +39,8 @@ def test_the_stage_is_carried_out(slurm, hosts, upgrade):
 @pytest.mark.stage("before")
 def test_slurm_supports_the_step(upgrade):
     """The two releases are within Slurm's window of compatibility."""
-    reason = why_unsupported(upgrade.stage.old.release, upgrade.stage.new.release)
-
-    assert not reason, reason
+    if reason := why_unsupported(upgrade.stage.old.release, upgrade.stage.new.release):
+        pytest.fail(reason)
 
 
 @pytest.mark.stage("before")
@@ -50,4 +50,5 @@ def test_the_new_slurm_takes_the_sites_settings(upgrade):
         f"{it.what} ({it.where}): {it.words}" for it in upgrade.findings() if it.how == "refuses"
     ]
 
-    assert not refused, "\n".join([f"Slurm {upgrade.stage.new.version} refuses:", *refused])
+    if refused:
+        pytest.fail("\n".join([f"Slurm {upgrade.stage.new.version} refuses:", *refused]))

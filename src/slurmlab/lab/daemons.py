@@ -22,6 +22,10 @@ NO_LOGIN_ENVIRONMENT = (
 )
 # The only other listener in a container.
 DOCKER_RESOLVER = "127.0.0.11"
+# From MariaDB 11.4, clients refuse a server that offers no TLS, as an older image's does. The
+# library heeds the variable, and the command heeds the file. They talk through a Unix socket.
+NO_TLS_VARIABLE = "MARIADB_TLS_DISABLE_PEER_VERIFICATION=1"
+WRITE_NO_TLS_FILE = "printf '[client]\\nskip-ssl\\n' >/root/.my.cnf"
 # A controller that was killed before it first saved its state would not start again without this.
 # It discards any state that it can't read, so an upgrade never uses it.
 AFTER_A_KILL = "-i"

@@ -37,13 +37,15 @@ def install(lab: Lab, host: str, image: str, step: int) -> None:
         entrypoint=["lab-boot"],
         user="root",
         name=f"{member.first.container}.{step}",
-        environment=[it for it in first["Config"]["Env"] if it.startswith("LAB_")],
+        environment=[it for it in first["Config"]["Env"] if it.startswith("LAB_")]
+        + [daemons.NO_TLS_VARIABLE],
         labels=labels | own,
         host_config=settings,
     )
     api.start(container)
     lab.refresh()
     daemons.await_boot(lab, lab.shell(host))
+    lab.shell(host).must(daemons.WRITE_NO_TLS_FILE)
     lab.shell(host).must(f"[ ! -e {CONFIG_DIR}/lab-passwd ] || lab-users")
 
 

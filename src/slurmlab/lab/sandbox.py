@@ -54,7 +54,9 @@ class Sandbox:
 
     def beside(self, image: str) -> Shell:
         """Return the shell of a further container, which ends when that shell is closed."""
-        return self._container(image, [f"--volumes-from={self._name}"])
+        return self._container(
+            image, [f"--volumes-from={self._name}", f"--env={daemons.NO_TLS_VARIABLE}"]
+        )
 
     def _container(self, image: str, options: list[str]) -> Shell:
         run = ["docker", "run", "--rm", "--interactive", "--init", "--log-driver=none"]

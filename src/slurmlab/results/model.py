@@ -128,8 +128,9 @@ class Result:
             missing.append("The client met none of the situations beyond `success`.")
         # A user's own checks are skipped unless they are written for a site, or for an upgrade.
         judged = self.judged_entries
-        stages = (it for it in self.asked if it.startswith("stage "))
-        missing += [f"The {it} was not reached." for it in stages if it not in judged]
+        stages = (it for it in self.asked if it.startswith("stage ") and it not in judged)
+        if unreached := [it.removeprefix("stage ") for it in stages]:
+            missing.append(f"These stages were not reached: {', '.join(unreached)}.")
         paths = (it for it in self.asked if (self.site or self.upgrade) and it.startswith("path "))
         missing += [f"Every check of the {it} was skipped." for it in paths if it not in judged]
         found = (kind for kind, count in self.side_effects.items() if count)

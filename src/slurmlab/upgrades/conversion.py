@@ -64,7 +64,8 @@ COLUMNS = (
 )
 # Any other line of slurmdbd's log may hold names from the dump.
 KNOWN_WORDS = re.compile(r"Database schema is [a-zA-Z ,]+\.|mysql_query failed: \d+")
-BOOT_BESIDE = """
+BOOT_BESIDE = f"""
+{daemons.WRITE_NO_TLS_FILE}
 printf '127.0.0.1 ctl db\\n' >>/etc/hosts
 install -d -o slurm /var/log/slurm && install -d /etc/munge
 head -c 128 /dev/urandom >/etc/munge/munge.key

@@ -4,11 +4,12 @@ from slurmlab.core.shell import Shell
 from slurmlab.lab.daemons import START_SECONDS
 
 FOLDER = "/lab/endings"
-# With a running controller, the job has ended only once it has left the queue.
+# The script holds a lock for as long as it lives. With a running controller, the job has ended
+# only once it has left the queue.
 END = """
 cd {folder} && [ -e {host}.job ] || exit 0
 touch {host}.go
-until [ -e {host}.ended ]; do sleep 0.02; done
+flock {host}.job true
 [ {host} != db ] || while squeue -h -j "$(cat {host}.job)" | grep -q .; do sleep 0.05; done
 """
 
@@ -16,9 +17,9 @@ until [ -e {host}.ended ]; do sleep 0.02; done
 def script(host: str, status: int) -> str:
     """Return a job's script that exits with the status once the host's daemon is down."""
     return (
-        f"cd {FOLDER}; at={host}; echo $SLURM_JOB_ID >$at.job\n"
+        f"cd {FOLDER}; at={host}; exec 8>$at.job; flock 8; echo $SLURM_JOB_ID >&8\n"
         "until [ -e $at.go ]; do read -rt 0.1 -u 9 || :; done 9<> <(:)\n"
-        f"touch $at.ended; exit {status}"
+        f"exit {status}"
     )
 
 

@@ -98,7 +98,8 @@ class Rehearsal:
             try:
                 with self.journal.stage(self.stage):
                     self._carry_out(self.stage)
-            except (LabError, CheckFailed) as error:
+            except Exception as error:
+                # Whatever it was, no later stage can be trusted.
                 self.trouble = error
 
     def _carry_out(self, stage: Stage) -> None:

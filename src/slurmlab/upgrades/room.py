@@ -34,7 +34,7 @@ def find_room(facts: Facts, given: Mapping[str, object]) -> Room:
     spare = next((it for it in reversed(usable) if it not in nodes), "")
     if not spare and len(nodes) > 2:
         options["exclude"] = spare = nodes.pop()
-    counts_memory = "memory" in facts.config["SelectTypeParameters"].lower()
+    counts_memory = "memory" in facts.config.get("SelectTypeParameters", "").lower()
     if counts_memory and not any(key.startswith("mem") for key in options):
         options["mem"] = MEGABYTES
     return Room(options, nodes, facts.cpus_of(nodes), spare)

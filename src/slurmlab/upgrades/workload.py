@@ -252,6 +252,8 @@ class Workload:
                 self.free_nodes.append(node)
         if "fair-share" in self.jobs:
             self.jobs["fair-share"].wait_for("COMPLETED")
+            if not self.ledger.usage():
+                self.missing["fair-share"] = "under these settings, Slurm charged the job no usage"
 
 
 def _has_printed(job: Job, line: str, times: int, _record: JobRecord) -> bool:
