@@ -105,5 +105,6 @@ new_srun_loses_output:
     defect: the output of a step is lost where srun is newer than the node's slurmd
   # Null means that it has not been measured.
   "23.02": {value: null}
+  # With some sites' settings it fails here too, which the rehearsal then reports.
   "26.05": {value: false}
   "26.11": {value: null}

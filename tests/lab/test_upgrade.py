@@ -133,6 +133,7 @@ def at(stage, *names):
 CONTROLS = {
     "live": {
         *at("database", "test_a_job_that_ends_while_its_daemon_is_down_keeps_its_exit_code"),
+        *at("first-node", "test_a_step_from_a_new_node_on_an_old_one"),
         *at(
             "commands",
             *(f"test_a_running_job_goes_on[{it}]" for it in ("running", "at-qos-limit", "victim")),
@@ -159,7 +160,7 @@ CONTROLS = {
         "test_accounting_has_each_attempt_once",
         "test_there_is_no_runaway_job",
     ),
-    "garbled": at("controller", CARRIED_OUT),
+    "removed": at("controller", CARRIED_OUT),
     "back": {
         *at("unrestored", "test_the_old_controller_refuses_the_new_state"),
         *at("unrestored", "test_the_old_slurmdbd_drops_the_new_columns"),
@@ -170,7 +171,6 @@ CONTROLS = {
         *at("commands-first", "test_new_commands_get_no_answer_from_the_old_controller"),
         *at("controller-first", CARRIED_OUT),
         *at("controller-first", "test_a_new_controller_cannot_write_to_the_old_slurmdbd"),
-        *at("controller-first", "test_what_a_new_srun_gets_from_an_old_node"),
     },
 }
 
@@ -181,16 +181,6 @@ def test_control(lab, sabotage):
     lab.refused("upgrade", {"SABOTAGE": sabotage}, checks=SABOTAGE)
 
     assert lab.checks("failed").keys() == CONTROLS[sabotage]
-
-
-@pytest.mark.slow
-def test_a_state_file_that_is_removed_between_two_stages_is_noticed(lab):
-    lab.refused("upgrade", {"SABOTAGE": "removed"}, checks=SABOTAGE)
-
-    failed = lab.checks("failed")
-    assert all("[controller" in it for it in failed)
-    assert "no longer knows" in failed["test_a_running_job_goes_on[controller-running]"]
-    assert "no longer knows" in failed["test_a_waiting_job_still_waits[controller-held]"]
 
 
 # It fires when the new slurmdbd notes a table's new form.

@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from slurmlab.jobs.commands import option_words
 from slurmlab.slurm.releases import Release
 from slurmlab.slurm.upgrades import release_of
 
@@ -105,16 +104,3 @@ def test_a_new_controller_cannot_write_to_the_old_slurmdbd(upgrade, slurm, hosts
         hosts["ctl"].file("/var/log/slurm/slurmctld-ctl.log").contains("error: Sending PersistInit")
     )
     assert not hosts["db"].check_output(f"sacct --noheader --allusers --jobs={job.id}")
-
-
-@pytest.mark.stage("controller-first")
-def test_what_a_new_srun_gets_from_an_old_node(upgrade, slurm, lab_bench, observe):
-    """On 22.05 it succeeds, and its output is lost."""
-    if (is_lost := lab_bench.expected["new_srun_loses_output"]) is None:
-        pytest.skip(f"what the srun of {upgrade.stage.new.release} does has not been measured")
-    options = option_words(slurm.options | {"nodelist": free_node(upgrade), "chdir": "/tmp"})
-
-    done = slurm.run("srun", *options, "echo", "it ran")
-
-    observe("status of srun", done.status)
-    assert ("it ran" not in done.stdout) == is_lost

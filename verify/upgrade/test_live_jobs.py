@@ -3,6 +3,7 @@
 import pytest
 
 from slurmlab.cluster.cases import LIVE_STAGES
+from slurmlab.jobs.commands import option_words
 from slurmlab.slurm.records import EMPTY
 from slurmlab.upgrades.workload import DRAIN_REASON
 
@@ -158,8 +159,29 @@ def test_new_work_runs(upgrade, slurm):
     if not (nodes := upgrade.workload.free_nodes):
         pytest.skip("the jobs that are carried through leave no CPU free. Give the cluster more")
 
-    job = slurm.submit("srun echo new", nodelist=nodes, nodes=len(nodes), ntasks_per_node=1)
+    jobs = [slurm.submit("srun echo new", nodelist=it) for it in nodes]
 
-    job.wait_for("COMPLETED", restarts=0)
-    assert job.output().splitlines().count("new") == len(nodes)
-    assert job.id > max(it.id for it in upgrade.workload.jobs.values())
+    for job in jobs:
+        job.wait_for("COMPLETED", restarts=0)
+        assert job.has_printed("new")
+        assert job.id > max(it.id for it in upgrade.workload.jobs.values())
+
+
+@pytest.mark.stage("first-node")
+def test_a_step_from_a_new_node_on_an_old_one(upgrade, slurm, lab_bench):
+    """A job that spans both starts such steps. If they fail, upgrade all nodes at the same time."""
+    versions, stage = upgrade.versions, upgrade.stage
+    old = [it for it in upgrade.workload.free_nodes if upgrade.host_of(it) != upgrade.first_node]
+    if not old or stage.old.release == stage.new.release:
+        pytest.skip("no node with an older release has a free CPU")
+    if (is_lost := lab_bench.expected["new_srun_loses_output"]) is None:
+        pytest.skip(f"what the srun of {stage.new.release} does has not been measured")
+    options = option_words(slurm.options | {"nodelist": old[0], "chdir": "/tmp"})
+
+    done = upgrade.lab.shell(upgrade.first_node, "alice").run(["srun", *options, "whoami"])
+
+    if ("alice" not in done.stdout.split()) != is_lost:
+        pytest.fail(
+            f"srun {versions[upgrade.first_node]} on a node of {stage.old.version} ended with status "
+            f"{done.status}, and printed {done.output!r}. Upgrade all nodes at the same time."
+        )

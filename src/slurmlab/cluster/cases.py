@@ -35,7 +35,7 @@ STAGES = {
     "unrestored": "A trap: the old daemons are started on what the new ones left.",
     "restored": "The backups are restored, and the old Slurm runs again.",
     "commands-first": "A trap: the commands are upgraded before the daemons.",
-    "controller-first": "A trap: slurmctld is upgraded before slurmdbd, and srun before slurmd.",
+    "controller-first": "A trap: slurmctld is upgraded before slurmdbd.",
 }
 # The stages through which the jobs are carried.
 LIVE_STAGES = ("before", "database", "controller", "first-node", "nodes", "commands")

@@ -106,7 +106,7 @@ def survey(path: Path) -> Dump:
     if not is_whole:
         raise InputError(
             f"{path} is cut short: it lacks mysqldump's last lines. Copy it again. "
-            "A dump made with --compact lacks them too, so leave that option out."
+            "A dump made with --compact, or by another program, lacks them too."
         )
     if len(telling) != 1:
         what = "several databases of Slurm" if telling else "no cluster_table, so it is not Slurm's"

@@ -155,14 +155,14 @@ class Rehearsal:
         assert manifest
         return manifest.database
 
-    def _nodes_in_order(self) -> list[str]:
-        """Return the compute hosts, beginning with that of the job which ends without slurmd."""
+    @property
+    def first_node(self) -> str:
+        """The compute host that is upgraded first. It has the job which ends without slurmd."""
         records = self.workload.before.get("ends-without-slurmd") or self.workload.before["running"]
-        first = self.host_of(records[0].nodes[0])
-        return sorted(self.lab.nodes, key=lambda it: it != first)
+        return self.host_of(records[0].nodes[0])
 
     def _play(self, stage: Stage) -> None:
-        nodes, self.refusal = self._nodes_in_order(), ""
+        nodes, self.refusal = sorted(self.lab.nodes, key=lambda it: it != self.first_node), ""
         scenario = read_scenario(Path(stage.new.scenario))
         overlay = self._variables.slurm_conf
         spec = make_spec(scenario, overlay, len(nodes), stage.new.release, stage.new.image, CPUS)

@@ -28,6 +28,7 @@ ENDINGS = {
 }
 # A reservation takes a core before any job has one, so a smaller cluster gets none.
 MIN_CPUS_TO_RESERVE = 8
+MORE_ROOM = "If it lacks room, raise lab_nodes or lab_site_nodes"
 # A pending job that shows one of these has not been turned down by a scheduler yet.
 UNDECIDED = {"None", "Prolog", "Reservation"}
 
@@ -168,7 +169,9 @@ class Workload:
                 records = self._watch.records[job.id]
                 if started.isdisjoint(it.id for it in records):
                     if all(it.state == "PENDING" and it.reason not in UNDECIDED for it in records):
-                        self._give_up(name, f"its job does not start ({records[0].reason})")
+                        self._give_up(
+                            name, f"its job does not start ({records[0].reason}). {MORE_ROOM}"
+                        )
                     else:
                         return False
             return True

@@ -28,6 +28,11 @@ def test_live_ending(upgrade):
     upgrade.job("ends-without-slurmdbd").cancel()
 
 
+@stage("first-node")
+def test_live_silent_step_first(upgrade):
+    on_nodes(upgrade, "cp /bin/true /usr/bin/whoami")
+
+
 @stage("commands")
 def test_live_each_thing_first(upgrade, admin):
     job = upgrade.job
@@ -69,27 +74,12 @@ def test_ends_end():
     end_here()
 
 
-def stop_the_controller(upgrade, lab_bench):
+@stage("database")
+def test_removed_state(upgrade, lab_bench, hosts):
     replace.stop(upgrade.lab, "ctl")
     upgrade.down.add("slurmctld")
     upgrade.watch.is_blind = lab_bench.watch.is_blind = True
-
-
-@stage("database")
-def test_removed_state(upgrade, lab_bench, hosts):
-    stop_the_controller(upgrade, lab_bench)
     hosts["ctl"].check_output(f"rm {STATE}/job_state*")
-
-
-@stage("controller")
-def test_removed_end():
-    end_here()
-
-
-@stage("database")
-def test_garbled_state(upgrade, lab_bench, hosts):
-    stop_the_controller(upgrade, lab_bench)
-    hosts["ctl"].check_output(f"truncate --size=900 {STATE}/job_state*")
 
 
 @stage("unrestored")
@@ -124,4 +114,3 @@ def test_back_new_database_first(upgrade):
     replace.start(lab, "ctl", "")
     restart.await_nodes(lab, lab.nodes)
     upgrade.versions["db"] = upgrade.stage.new.version
-    on_nodes(upgrade, "cp /bin/true /bin/echo")
