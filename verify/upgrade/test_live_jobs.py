@@ -182,6 +182,7 @@ def test_a_step_from_a_new_node_on_an_old_one(upgrade, slurm, lab_bench):
 
     if ("alice" not in done.stdout.split()) != is_lost:
         pytest.fail(
-            f"srun {versions[upgrade.first_node]} on a node of {stage.old.version} ended with status "
-            f"{done.status}, and printed {done.output!r}. Upgrade all nodes at the same time."
+            f"srun {versions[upgrade.first_node]} on a node of {stage.old.version} ended with "
+            f"status {done.status}, and printed {done.output!r}. "
+            "Upgrade all nodes at the same time."
         )
