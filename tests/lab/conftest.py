@@ -6,6 +6,9 @@ from driver import Driver, OtherCheckout, run
 from slurmlab.cluster.sources import parse_source
 from slurmlab.images.build import lab_image
 
+# These are checks for a rehearsal to run, and no tests.
+collect_ignore = ["sabotage"]
+
 
 @pytest.fixture
 def new_lab(tmp_path):
