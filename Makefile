@@ -34,7 +34,8 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/ansible-lint --offline
-	$(BIN)/shellcheck -x .ci/run scripts/* roles/image/files/bin/* roles/image/files/install roles/image/files/*-* roles/image/files/*.bash scenarios/*/*.sh \
+	$(BIN)/shellcheck -x .ci/run scripts/* roles/image/files/bin/* roles/image/files/install roles/image/files/*-* roles/image/files/*.bash \
+	  roles/image/packages/* scenarios/*/*.sh examples/roles/*/files/*.sh \
 	  roles/client/files/* examples/clients/*/*.sh benchmarks/bare-start src/slurmlab/data/relay.sh
 
 host:

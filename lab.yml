@@ -39,6 +39,14 @@
             twin_image: "{{ image_built.tag }}"
             twin_is_checked: true
 
+        - name: Apply your roles, if there are any
+          ansible.builtin.import_role:
+            name: provision
+            rolespec_validate: false
+          vars:
+            provision_image: "{{ image_built.tag }}"
+            provision_scenarios: "{{ preflight_variables.scenarios }}"
+
         - name: Start the containers
           ansible.builtin.import_role:
             name: cluster

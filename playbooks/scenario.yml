@@ -21,6 +21,13 @@
         name: cluster
         rolespec_validate: false
 
+    - name: Apply your roles, if there are any
+      ansible.builtin.import_role:
+        name: provision
+        rolespec_validate: false
+      vars:
+        provision_scenarios: ["{{ preflight_variables.scenario or 'plain' }}"]
+
     - name: Apply the scenario
       ansible.builtin.import_role:
         name: scenario

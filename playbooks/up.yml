@@ -28,6 +28,14 @@
       vars:
         twin_image: "{{ image_built.tag }}"
 
+    - name: Apply your roles, if there are any
+      ansible.builtin.import_role:
+        name: provision
+        rolespec_validate: false
+      vars:
+        provision_image: "{{ image_built.tag }}"
+        provision_scenarios: ["{{ preflight_variables.scenario or 'plain' }}"]
+
     - name: Start the containers
       ansible.builtin.import_role:
         name: cluster

@@ -31,6 +31,9 @@
             name: "{{ lab_name | default(none) }}"
             slurm: "{{ lab_slurm | default(none) }}"
             base: "{{ lab_base | default(none) }}"
+            packages: "{{ lab_packages | default(none) }}"
+            pip: "{{ lab_pip | default(none) }}"
+            roles: "{{ lab_roles | default(none) }}"
             scenario: "{{ lab_scenario | default(none) }}"
             nodes: "{{ lab_nodes | default(none) }}"
             slurm_conf: "{{ lab_slurm_conf | default(none) }}"
@@ -69,6 +72,7 @@
             scenario_nodes: "{{ built.nodes }}"
             scenario_cpus: "{{ built.cpus }}"
             scenario_clock: real
+            scenario_roles: "{{ built.builds[0].roles }}"
 
         - name: Fill the cluster, upgrade it stage by stage, and check it after each
           lab_rehearsal:

@@ -32,17 +32,15 @@ class ActionModule(LabAction):
         folder.begin(self.playbook_pid)
         try:
             variables, site = self._site(hosts, variables)
-            done = run_pytest(variables, {"site": site}, show_progress(self.say, hides_skips=True))
+            listener = show_progress(f"Checks on {hosts[0]}", self.say, hides_skips=True)
+            done = run_pytest(variables, {"site": site}, listener)
             require_result(variables, done.output)
         except Refused:
             raise
         except LabError as error:
             folder.stop(self.playbook_pid, str(error))
         result = Result.load(folder.path)
-        self.say(summarise(result, folder.path))
-        if result.verdict != "passed":
-            raise LabError(verdict_line(result))
-        return {}
+        return self.conclude(summarise(result, folder.path), result.verdict, verdict_line(result))
 
     def _plan(self, variables: Variables, site: Mapping[str, object]) -> dict[str, Any]:
         done = run_pytest(variables, {"site": site, "only_plans": True}, lambda _: None)

@@ -1,13 +1,16 @@
 """Builds an image for each Slurm of an upgrade, and makes the twin for each."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from slurmlab.app.action import LabAction
+from slurmlab.app.ansible_variables import own_variables
 from slurmlab.app.building import provide
 from slurmlab.cluster.variables import Variables
 from slurmlab.images.build import slurm_version
+from slurmlab.lab.applied import most_nodes
 from slurmlab.lab.claims import helper_name
+from slurmlab.lab.roles import provision
 from slurmlab.results.summary import change_lines, finding_lines
 from slurmlab.scenarios import catalog
 from slurmlab.twins.folder import make_twin
@@ -22,13 +25,21 @@ class ActionModule(LabAction):
         for source in variables.upgrade_path:
             # An image of the user's is its own base.
             base = "" if source.kind == "image" else variables.base
-            image, _ = provide(source, base, self.progress)
+            image, _ = provide(source, base, variables.added, self.progress)
             builds.append(Build(image, slurm_version(image), scenario))
             require_ascent(builds)
         if variables.is_twin:
             builds = [self._with_twin(variables, *it) for it in enumerate(builds)]
         nodes = None if variables.is_twin else variables.nodes or NODES
+        if variables.roles:
+            builds = [self._with_roles(variables, it, nodes) for it in builds]
         return {"builds": list(map(asdict, builds)), "nodes": nodes, "cpus": CPUS}
+
+    def _with_roles(self, variables: Variables, build: Build, nodes: int | None) -> Build:
+        count = most_nodes(Variables({"lab_scenarios": [build.scenario], "lab_nodes": nodes}))
+        own, roles = own_variables(self._task.get_play()), variables.roles
+        record = provision.provide(variables.name, roles, build.image, count, own, self.progress)
+        return replace(build, roles=record.key)
 
     def _with_twin(self, variables: Variables, number: int, build: Build) -> Build:
         folder = variables.twin_folder

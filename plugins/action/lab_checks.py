@@ -9,7 +9,7 @@ from slurmlab.cluster.variables import Variables
 
 class ActionModule(LabAction):
     def perform(self, variables: Variables, **arguments: Any) -> dict[str, Any]:
-        output = run_in_labs(variables, self.progress)
+        output = run_in_labs(variables, self.progress, {"roles": arguments["roles"]})
         self._display.v("\n".join(output))
         require_result(variables, output)
         return {}

@@ -7,6 +7,7 @@ from slurmlab.app.action import LabAction
 from slurmlab.cluster.variables import Variables
 from slurmlab.lab import reset, saving, staging
 from slurmlab.lab.cluster import Lab, Manifest
+from slurmlab.lab.roles import unpack
 from slurmlab.scenarios.hosts import CONTROLLER
 from slurmlab.scenarios.spec import ClusterSpec
 
@@ -17,7 +18,9 @@ class ActionModule(LabAction):
         match arguments["state"]:
             case "staged":
                 spec = ClusterSpec.from_data(arguments["spec"])
-                staging.stage(lab.shell(CONTROLLER), lab.version, spec, Path(arguments["template"]))
+                earlier = arguments.get("previous", {}).get("roles", "")
+                with unpack.on_trial(lab, spec.roles, earlier):
+                    staging.stage(lab, CONTROLLER, lab.version, spec, Path(arguments["template"]))
             case "live":
                 reset.go_live(lab, ClusterSpec.from_data(arguments["spec"]))
             case "restored":

@@ -3,9 +3,11 @@
 from typing import Any
 
 from slurmlab.app.action import LabAction
+from slurmlab.app.ansible_variables import own_variables
 from slurmlab.app.matrix_run import MatrixRun
 from slurmlab.cluster.variables import Variables
-from slurmlab.core.errors import LabError
+
+NEXT_STEP = "Next: open the matrix, whose cells lead to each check and its evidence."
 
 
 class ActionModule(LabAction):
@@ -15,8 +17,7 @@ class ActionModule(LabAction):
         if arguments["state"] == "cleared":
             run.begin()
             return {}
-        matrix = run.run(self.say)
-        self.say(f"\n{matrix.summary()}\nResults: {run.folder.path / 'matrix.html'}")
-        if matrix.verdict != "passed":
-            raise LabError(f"The matrix is {matrix.verdict}.")
-        return {}
+        matrix = run.run(self.say, own_variables(self._task.get_play()))
+        step = "" if matrix.verdict == "passed" else f"{NEXT_STEP}\n"
+        summary = f"{matrix.summary()}\n{step}Results: {run.folder.path / 'matrix.html'}"
+        return self.conclude(summary, matrix.verdict, f"The matrix is {matrix.verdict}.")

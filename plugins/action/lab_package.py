@@ -18,7 +18,8 @@ class ActionModule(LabAction):
             if state == "absent":
                 replace.uninstall(lab, host, arguments["step"])
             else:
-                replace.install(lab, host, arguments["image"], arguments["step"])
+                image, roles = arguments["image"], arguments["roles"]
+                replace.install(lab, host, image, arguments["step"], roles)
             channel.emit(channel.Event("package", host, {"state": state}))
         if "spec" in arguments:
             try:

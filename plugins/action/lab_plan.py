@@ -7,9 +7,13 @@ from typing import Any
 from slurmlab.app.action import LabAction
 from slurmlab.cluster.variables import Variables
 from slurmlab.core import locks
+from slurmlab.core.errors import InputError
 from slurmlab.lab import applied, daemons, mounts, reset
+from slurmlab.lab.apply import running_spec
 from slurmlab.lab.claims import subject_of
 from slurmlab.lab.cluster import Lab, Manifest
+from slurmlab.scenarios.spec import ClusterSpec
+from slurmlab.twins.record import RECORD_FILE
 
 
 class ActionModule(LabAction):
@@ -18,11 +22,14 @@ class ActionModule(LabAction):
         # A playbook that has not claimed the lab must not change it under another run.
         locks.acquire(subject_of(lab.name), self.playbook_pid)
         previous = lab.manifest()
-        spec = applied.spec_for(lab, variables, previous, arguments["cpus"])
+        if arguments["edit"]:
+            variables = _as_last_given(variables, running_spec(lab))
+        cpus, roles = arguments["cpus"], arguments["roles"]
+        spec = applied.spec_for(lab, variables, previous, cpus, roles, self.progress)
         for sentence in spec.without_effect:
             self.say(sentence)
-        is_active = applied.is_active(lab, spec, previous)
-        may_resume = arguments["resume"] and not is_active
+        is_active = not arguments["edit"] and applied.is_active(lab, spec, previous)
+        may_resume = arguments["resume"] and not (is_active or arguments["edit"])
         now, before = lab.hosts(), lab.hosts(previous.nodes) if previous else spec.hosts
         return {
             "spec": spec.to_data(),
@@ -38,6 +45,17 @@ class ActionModule(LabAction):
             # The spec holds the scenario's files, which -v would print.
             "_ansible_no_log": True,
         }
+
+
+def _as_last_given(variables: Variables, last: ClusterSpec) -> Variables:
+    if "lab_scenario" not in variables.given and RECORD_FILE in last.files:
+        raise InputError(
+            "This lab is a twin. To apply edits of the site's files, give the lab_site_* variables "
+            f"again. For edits of the twin's own, give lab_scenario={last.folder}."
+        )
+    overlay = last.overlay_file or last.overlay
+    earlier = {"lab_scenario": str(last.folder), "lab_slurm_conf": overlay}
+    return Variables(earlier | dict(variables.given))
 
 
 def _has_stopped(lab: Lab, previous: Manifest) -> bool:

@@ -4,7 +4,6 @@ from typing import Any
 
 from slurmlab.app.action import LabAction
 from slurmlab.cluster.variables import Variables
-from slurmlab.core.errors import LabError
 from slurmlab.results.folder import ReportFolder
 from slurmlab.results.summary import summarise, verdict_line
 
@@ -20,7 +19,6 @@ class ActionModule(LabAction):
                 folder.stop(self.playbook_pid, arguments["reason"], is_private)
             case "judged":
                 result = folder.load(self.playbook_pid)
-                self.say(summarise(result, folder.path))
-                if result.verdict != "passed":
-                    raise LabError(verdict_line(result))
+                summary = summarise(result, folder.path)
+                return self.conclude(summary, result.verdict, verdict_line(result))
         return {}

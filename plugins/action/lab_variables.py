@@ -52,7 +52,7 @@ class ActionModule(LabAction):
 
 def _check_scenarios(variables: Variables, playbook: str) -> None:
     folders = list(catalog.select(variables.scenarios).values())
-    if playbook in ("up", "scenario", "upgrade"):
+    if playbook in ("apply", "up", "scenario", "upgrade"):
         folders = [catalog.find(variables.scenario)]
     overlay, releases = variables.slurm_conf, _releases(variables, playbook)
     for scenario in map(read_scenario, folders or [catalog.find("plain")]):
@@ -64,7 +64,7 @@ def _releases(variables: Variables, playbook: str) -> list[Release]:
     """Return the releases that the run will meet, as far as they can be told before an image is
     built.
     """
-    if playbook == "scenario":
+    if playbook in ("apply", "scenario"):
         return [ANY_RELEASE]
     if playbook == "upgrade":
         # What a later Slurm refuses is a finding of the rehearsal, and no mistake in the input.

@@ -14,7 +14,9 @@ from slurmlab.scenarios.hosts import DAEMONS
 DOCUMENTATION = """
 name: slurmlab_containers
 short_description: The containers of a running lab
-description: Groups them as controller, database, login and compute, all within lab.
+description: >-
+  Groups them as controller, database, login and compute, all within lab. Each also answers to its
+  short name, such as n1.
 """
 
 
@@ -32,6 +34,8 @@ class InventoryModule(BaseInventoryPlugin):
             members = Lab(Variables(load_extra_vars(loader)).name).members()
         except LabError:
             return  # The playbooks name the trouble, with its remedy.
-        for member in members.values():
+        for host, member in members.items():
             if member.running:
                 inventory.add_host(member.container, group=member.role)
+                # With a group of one, `-l n1` finds it, and `all` still has it once.
+                inventory.add_host(member.container, group=inventory.add_group(host))

@@ -3,12 +3,16 @@ module: lab_builds
 short_description: Build each Slurm of an upgrade
 description: >-
   Builds the images unless their inputs are unchanged. With a site's slurm.conf, it also makes a
-  twin for each Slurm, and names the settings which that Slurm refuses.
+  twin for each Slurm, and names the settings which that Slurm refuses. A user's roles are
+  applied to each.
 author: slurmlab
 extends_documentation_fragment:
   - lab_options.name
   - lab_options.slurm
   - lab_options.base
+  - lab_options.packages
+  - lab_options.pip
+  - lab_options.roles
   - lab_options.scenario
   - lab_options.nodes
   - lab_options.slurm_conf

@@ -9,6 +9,8 @@ extends_documentation_fragment:
   - lab_options.name
   - lab_options.slurm
   - lab_options.base
+  - lab_options.packages
+  - lab_options.pip
   - lab_options.nodes
   - lab_options.clock
   - lab_options.mounts
@@ -19,6 +21,11 @@ extends_documentation_fragment:
   - lab_options.expect
   - lab_options.parallel
   - lab_options.report_dir
+options:
+  roles:
+    description: The key that lab_provision returned. Empty means the roles that the lab has.
+    type: str
+    default: ""
 """
 
 EXAMPLES = """

@@ -21,7 +21,7 @@ options:
     description: The path of slurm.conf's template. V(staged) needs it.
     type: str
   previous:
-    description: What the lab ran before, as lab_plan returned it. V(restored) needs it.
+    description: What the lab ran before, as lab_plan returned it, to go back to.
     type: dict
 """
 

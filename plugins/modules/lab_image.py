@@ -9,6 +9,8 @@ extends_documentation_fragment:
   - lab_options.name
   - lab_options.slurm
   - lab_options.base
+  - lab_options.packages
+  - lab_options.pip
   - lab_options.client
 """
 

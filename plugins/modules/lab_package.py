@@ -25,6 +25,10 @@ options:
   image:
     description: The image that holds the new Slurm.
     type: str
+  roles:
+    description: The key of what a user's roles changed in that image.
+    type: str
+    default: ""
   spec:
     description: The configuration of the new Slurm. It is checked, and serves all of its hosts.
     type: dict

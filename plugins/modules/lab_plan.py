@@ -16,6 +16,14 @@ options:
     description: The CPUs of nodes whose size the scenario leaves open. V(0) means the default.
     type: int
     default: 0
+  roles:
+    description: The key that lab_provision returned. Empty means the roles that the lab has.
+    type: str
+    default: ""
+  edit:
+    description: Whether a scenario or settings that are not given are those that the lab was given.
+    type: bool
+    default: false
   resume:
     description: Whether a lab that has stopped may come back as it was.
     type: bool

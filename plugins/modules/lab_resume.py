@@ -12,6 +12,10 @@ extends_documentation_fragment:
   - lab_options.clock
   - lab_options.slurm_conf
 options:
+  roles:
+    description: The key that lab_provision returned. Empty means the roles that the lab has.
+    type: str
+    default: ""
   previous:
     description: What the lab ran before, as lab_plan returned it.
     type: dict

@@ -16,7 +16,7 @@ extends_documentation_fragment:
   - lab_options.site_job
 options:
   image:
-    description: The image whose Slurm decides which of the site's settings it takes.
+    description: The image whose Slurm decides which settings it takes. Empty means the lab's.
     type: str
     required: true
   checked:

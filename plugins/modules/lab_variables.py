@@ -10,7 +10,7 @@ options:
     description: The playbook that is running, since each uses only some variables.
     type: str
     required: true
-    choices: [client, doctor, down, lab, matrix, scenario, up, upgrade]
+    choices: [apply, client, doctor, down, lab, matrix, scenario, up, upgrade]
 """
 
 EXAMPLES = """

@@ -102,6 +102,9 @@ class Driver:
         mine = (f"--lab-name={self.name}", f"--lab-report-dir={self.reports}")
         return run(BIN / "pytest", "-p", "no:cacheprovider", *mine, *options)
 
+    def command(self, verb, *options, **more):
+        return run(BIN / "slurmlab", verb, f"--name={self.name}", *options, **more)
+
     def shell(self, script, host="login", user="alice", check=True):
         options = (f"--name={self.name}", f"--host={host}", f"--user={user}")
         return run(BIN / "slurmlab", "shell", *options, "--", "sh", "-c", script, check=check)

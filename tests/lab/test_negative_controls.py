@@ -357,7 +357,8 @@ CONTROLS = [
     Control(
         "fault-controller",
         {"test_controller_restart_loses_no_job": "the controller does not know"},
-        **breaking(SlurmctldPrimaryOffProg="rm -f /var/lib/slurm/slurmctld/job_state*"),
+        # With the file clustername in place, the controller would refuse to start.
+        **breaking(SlurmctldPrimaryOffProg="cd /var/lib/slurm/*ctld; rm job_state* clustername"),
         in_ci=True,
     ),
     Control(

@@ -62,7 +62,7 @@ def test_a_known_failure_may_be_of_some_releases(tmp_path):
         tmp_path, "pip: tool>=1,<2\nknown_failures:\n  Purged: {outcome: Hung, slurm: [22.05]}"
     )
 
-    assert client.requirements == ["tool>=1,<2"]
+    assert client.packages.requirements == ["tool>=1,<2"]
     assert client.known_fault("purged", Release(22, 5)) == "hung"
     assert client.known_fault("purged", Release(26, 5)) is None
 

@@ -26,7 +26,7 @@ from slurmlab.slurm.releases import Release
         ({"lab_slurm_conf": None}, "lab_slurm_conf is given, but names nothing"),
         ({"lab_slurm_conf": False}, "expected lines of 'key: value'"),
         ({"lab_slurm": "23.02"}, "Known: 20.11, 22.05, 24.11, 26.05"),
-        ({"lab_slurm": "22.05,26.05"}, "only playbooks/matrix.yml"),
+        ({"lab_slurm": "22.05,26.05"}, "only matrix.yml"),
         ({"lab_slurm": "prefix:/usr"}, "a folder of its own"),
         ({"lab_slurm": "debs:/"}, "holds no .deb file"),
         ({"lab_name": "My Lab"}, "can't name a Compose project"),

@@ -4,5 +4,7 @@
     name: "{{ image_lab }}"
     slurm: "{{ image_slurm }}"
     base: "{{ image_base }}"
+    packages: "{{ image_packages }}"
+    pip: "{{ image_pip }}"
     client: "{{ image_client }}"
   register: image_built

@@ -12,3 +12,5 @@ scenario_resumes: true
 scenario_saves: true
 # The CPUs of nodes whose size the scenario leaves open. 0 means the lab's default.
 scenario_cpus: 0
+# What the role provision made of a user's roles. Empty means those that the lab has.
+scenario_roles: "{{ provision_done.key | default('') }}"

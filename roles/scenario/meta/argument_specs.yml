@@ -24,3 +24,6 @@ argument_specs:
         type: int
         default: 0
         description: The CPUs of nodes whose size the scenario leaves open. 0 means the lab's default.
+      scenario_roles:
+        type: str
+        description: What the role provision made of a user's roles. Empty means those that the lab has.

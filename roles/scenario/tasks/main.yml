@@ -6,6 +6,7 @@
     nodes: "{{ scenario_nodes }}"
     clock: "{{ scenario_clock }}"
     slurm_conf: "{{ scenario_slurm_conf }}"
+    roles: "{{ scenario_roles }}"
     cpus: "{{ scenario_cpus }}"
     resume: "{{ scenario_resumes }}"
   register: scenario_plan

@@ -1,9 +1,10 @@
 ---
-- name: Stage the files, and have Slurm and Lua read them
+- name: Stage the files, your roles' among them, and have Slurm and Lua read them
   lab_config:
     name: "{{ scenario_lab }}"
     spec: "{{ scenario_plan.spec }}"
     template: "{{ role_path }}/templates/slurm.conf.j2"
+    previous: "{{ scenario_plan.previous }}"
     state: staged
 
 - name: Save the changes, jobs and records that would be lost

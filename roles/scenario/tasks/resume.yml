@@ -15,5 +15,6 @@
     nodes: "{{ scenario_nodes }}"
     clock: "{{ scenario_clock }}"
     slurm_conf: "{{ scenario_slurm_conf }}"
+    roles: "{{ scenario_roles }}"
     previous: "{{ scenario_plan.previous }}"
   register: scenario_resumed

@@ -18,7 +18,7 @@ argument_specs:
       twin_image:
         type: str
         required: true
-        description: The image whose Slurm decides which of the site's settings it takes.
+        description: The image whose Slurm decides which settings it takes. Empty means the lab's.
       twin_is_checked:
         type: bool
         description: Whether checks follow. If not, a Lua script that does not load stops the run.

@@ -5,5 +5,6 @@
     name: "{{ upgrade_lab }}"
     hosts: [login]
     image: "{{ upgrade_image }}"
+    roles: "{{ upgrade_spec.roles }}"
     step: "{{ upgrade_step }}"
     state: present

@@ -5,6 +5,7 @@
     name: "{{ upgrade_lab }}"
     hosts: [ctl]
     image: "{{ upgrade_image }}"
+    roles: "{{ upgrade_spec.roles }}"
     step: "{{ upgrade_step }}"
     state: present
 

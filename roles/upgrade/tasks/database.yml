@@ -5,6 +5,7 @@
     name: "{{ upgrade_lab }}"
     hosts: [db]
     image: "{{ upgrade_image }}"
+    roles: "{{ upgrade_spec.roles }}"
     step: "{{ upgrade_step }}"
     spec: "{{ upgrade_spec }}"
     state: present

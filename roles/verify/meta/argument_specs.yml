@@ -8,6 +8,8 @@ argument_specs:
       verify_lab: {type: raw, description: The same as lab_name.}
       verify_slurm: {type: raw, description: The same as lab_slurm.}
       verify_base: {type: raw, description: The same as lab_base.}
+      verify_packages: {type: raw, description: The same as lab_packages.}
+      verify_pip: {type: raw, description: The same as lab_pip.}
       verify_clock: {type: raw, description: The same as lab_clock.}
       verify_nodes: {type: raw, description: The same as lab_nodes.}
       verify_mounts: {type: raw, description: The same as lab_mounts.}
@@ -18,3 +20,6 @@ argument_specs:
       verify_expect: {type: raw, description: The same as lab_expect.}
       verify_parallel: {type: raw, description: The same as lab_parallel.}
       verify_report_dir: {type: raw, description: The same as lab_report_dir.}
+      verify_roles:
+        type: str
+        description: What the role provision made of a user's roles. Empty means those that the lab has.

@@ -91,6 +91,17 @@ class LabAction(ActionBase):
     def say(self, text: str) -> None:
         Display().display(self._mask.text(text))
 
+    def conclude(self, summary: str, verdict: str, line: str) -> dict[str, Any]:
+        """End the run's output with the summary, and return the task's result."""
+        if channel.is_shown():
+            channel.emit(channel.Event("ending", self._mask.text(summary)))
+        else:
+            self.say(summary)
+        if verdict == "passed":
+            return {}
+        channel.emit(channel.Event("error", message := self._mask.text(line)))
+        return {"failed": True, "refused": False, "is_verdict": True, "msg": message}
+
     def progress(self, text: str) -> None:
         """Say it, and pass it on to a matrix that started this playbook."""
         self.say(text)

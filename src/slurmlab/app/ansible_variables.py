@@ -7,8 +7,8 @@ from typing import Any
 import yaml
 from ansible import context
 from ansible.errors import AnsibleError
-from ansible.parsing.vault import EncryptedString
-from ansible.template import Templar
+from ansible.parsing.vault import EncryptedString, VaultHelper
+from ansible.template import Templar, is_trusted_as_template
 
 from slurmlab.cluster.variables import Variables
 from slurmlab.core import shapes
@@ -42,6 +42,29 @@ def filled_in(name: str, value: Any, templar: Templar) -> Any:
             f"{name} can't be read: {error}\n"
             "If braces in it are meant as text, put !unsafe before that value."
         ) from None
+
+
+def own_variables(play: Any) -> dict[str, Any]:
+    """Return the user's variables that are not the lab's, in the form that `-e @FILE` reads.
+
+    Templates stay unfilled, since they may name a host's facts, and vault values stay encrypted.
+    """
+    given = {**play.vars, **play.get_variable_manager().extra_vars}
+    own = {name: it for name, it in given.items() if not name.startswith(("lab_", "ansible_"))}
+    shapes.require_small(own, "the variables for lab_roles")
+    return {str(name): _portable(it) for name, it in own.items()}
+
+
+def _portable(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {str(key): _portable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_portable(item) for item in value]
+    if isinstance(value, EncryptedString):
+        return {"__ansible_vault": VaultHelper.get_ciphertext(value, with_tags=False)}
+    if isinstance(value, str) and not is_trusted_as_template(value):
+        return {"__ansible_unsafe": str(value)}
+    return plain(value) if isinstance(value, bool | int | float | str | None) else str(value)
 
 
 def extra_variable_files() -> list[Path]:

@@ -1,31 +1,21 @@
 """The slurmlab command."""
 
 import argparse
-import json
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import NoReturn
 
+from slurmlab.app import collection
+from slurmlab.app.verbs import VERBS, add_options, play
 from slurmlab.core.errors import LabError
-from slurmlab.lab import playbooks
 from slurmlab.results.compare import compare
 from slurmlab.results.model import Result
 from slurmlab.results.summary import summarise
 
-PLAYBOOKS = {
-    "run": ("lab", "build, start, run the checks, report, and remove the lab"),
-    "matrix": ("matrix", "run several Slurm versions and compare them"),
-    "upgrade": ("upgrade", "rehearse an upgrade along the list in lab_slurm, with live jobs"),
-    "client": ("client", "judge the Slurm client described in the folder lab_client"),
-    "accept": ("accept", "accept the real site in the inventory given with -i"),
-    "up": ("up", "start a lab and leave it running"),
-    "scenario": ("scenario", "switch a running lab to lab_scenario"),
-    "down": ("down", "remove a lab"),
-    "doctor": ("doctor", "say what this host lacks, and the remedy"),
-}
 ACCESS = {
     "ssh-config": "print the path of an SSH config in which LAB-login is the lab's login node",
     "commands": "print a folder for PATH whose sbatch, squeue and so on run in a running lab",
@@ -38,15 +28,21 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=version("slurmlab"))
     verbs = parser.add_subparsers(dest="verb", required=True, metavar="VERB")
-    for verb, (_, meaning) in PLAYBOOKS.items():
-        passes = "Options go to ansible-playbook, such as -e lab_slurm=22.05."
+    for verb, it in VERBS.items():
         # An abbreviation must not take an option that is meant for ansible-playbook.
-        own = verbs.add_parser(
-            verb, help=meaning, description=meaning, epilog=passes, allow_abbrev=False
-        )
-        if verb == "accept":
-            writes = "also write what the site is now into a new file, as a site_expect to edit"
-            own.add_argument("--write-expect", metavar="FILE", help=writes)
+        own = verbs.add_parser(verb, help=it.meaning, description=it.meaning, allow_abbrev=False)
+        add_options(own, verb)
+    status = verbs.add_parser("status", help="show the labs that exist, and what each is doing")
+    status.add_argument("--name", metavar="LAB", help="only this lab")
+    logs = verbs.add_parser("logs", help="print the logs of a running lab's daemons")
+    logs.add_argument("--name", default="lab", metavar="LAB")
+    logs.add_argument("-f", "--follow", action="store_true", help="go on until Ctrl-C")
+    logs.add_argument("-n", "--lines", type=int, metavar="N", help="only the last N of each log")
+    logs.add_argument("host", nargs="?", metavar="HOST", help="ctl, db, n1, ...; all by default")
+    listing = verbs.add_parser("list", help="list the scenarios, checks and situations")
+    listing.add_argument("kind", nargs="?", choices=("scenarios", "checks", "situations"))
+    packing = verbs.add_parser("collection", help="build the Ansible collection slurmlab.lab")
+    packing.add_argument("folder", nargs="?", type=Path, default=Path(), help="where to put it")
     shell = verbs.add_parser("shell", help="open a shell in a running lab, or run one command")
     shell.add_argument("--name", default="lab", metavar="LAB")
     shell.add_argument("--host", default="login", help="login (default), ctl, db, n1, n2, ...")
@@ -75,31 +71,44 @@ def _parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     parser = _parser()
     options, rest = parser.parse_known_args(argv)
-    if options.verb in PLAYBOOKS:
-        if (file := getattr(options, "write_expect", None)) is not None:
-            rest += ["-e", json.dumps(playbooks.untemplated({"lab_write_expect": file}))]
-        _play(PLAYBOOKS[options.verb][0], rest)
-    if rest:
+    if rest and options.verb not in VERBS:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     try:
-        if options.verb == "diff":
-            return _diff([options.first, *options.others])
-        if options.verb == "summary":
-            print(summarise(Result.load(options.folder), options.folder))
-            return 0
-        if options.verb == "clean":
-            _clean(options)
-            return 0
-        if options.verb == "clock":
-            print(_clock(options))
-            return 0
-        if options.verb in ACCESS:
-            print(_access(options))
-            return 0
-        _shell(options)
+        return _carry_out(options, rest)
     except LabError as error:
         print(f"slurmlab: {error}", file=sys.stderr)
         return 2
+    except BrokenPipeError:
+        # Whatever reads the output, such as head, has had enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+
+
+def _carry_out(options: argparse.Namespace, rest: list[str]) -> int:
+    match options.verb:
+        case "diff":
+            return _diff([options.first, *options.others])
+        case "summary":
+            print(summarise(Result.load(options.folder), options.folder))
+        case "clean":
+            _clean(options)
+        case "clock":
+            print(_clock(options))
+        case "collection":
+            print(collection.build(options.folder))
+        case "list":
+            print(_list(options), flush=True)
+        case "status" | "logs":
+            _inspect(options)
+        case "shell":
+            _shell(options)
+        case verb if verb in ACCESS:
+            print(_access(options))
+        case verb:
+            play(verb, options, rest)
+    return 0
 
 
 def _diff(folders: list[Path]) -> int:
@@ -111,9 +120,21 @@ def _diff(folders: list[Path]) -> int:
     return 1 if comparison.differences else 2 if comparison.gaps else 0
 
 
-def _play(playbook: str, options: list[str]) -> NoReturn:
-    argv = [*playbooks.ANSIBLE_PLAYBOOK, str(playbooks.path_of(playbook)), *options]
-    os.execve(argv[0], argv, os.environ | playbooks.environment())
+def _list(options: argparse.Namespace) -> str:
+    from slurmlab.app.listing import listing
+
+    return listing(options.kind)
+
+
+def _inspect(options: argparse.Namespace) -> None:
+    from slurmlab.app import inspection
+    from slurmlab.lab import doctor
+
+    doctor.require_engine()
+    if options.verb == "status":
+        print(inspection.status(options.name), flush=True)
+    else:
+        inspection.show_logs(options.name, options.host, options.lines, options.follow)
 
 
 def _clean(options: argparse.Namespace) -> None:

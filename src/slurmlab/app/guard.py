@@ -22,7 +22,7 @@ from slurmlab.results.folder import ReportFolder
 from slurmlab.slurm.settings import known_keys
 
 # These leave out what pytest has checked already. Each has the playbook that a user runs instead.
-INNER_PLAYBOOKS = {"switch": "scenario.yml", "stage": "upgrade.yml"}
+INNER_PLAYBOOKS = {"provision": "up.yml", "switch": "scenario.yml", "stage": "upgrade.yml"}
 
 
 class Guard:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from slurmlab.cluster.variables import Variables
-from slurmlab.core import channel, locks
+from slurmlab.core import channel, locks, progress
 from slurmlab.core.errors import LabError
 from slurmlab.core.parallel import side_by_side
 from slurmlab.core.paths import scratch_folder
@@ -24,13 +24,15 @@ FINISHED = {0, 1}
 ENVIRONMENT = {"PYTEST_ADDOPTS": "", "COLUMNS": "110"}
 
 
-def show_progress(say: Say, hides_skips: bool = False) -> channel.Listener:
+def show_progress(what: str, say: Say, hides_skips: bool = False) -> channel.Listener:
     """Return a listener that numbers the outcomes, also those of several runs."""
     numbers = itertools.count(1)
+    progress.count(what, 0, 0)
 
     def listener(event: channel.Event) -> None:
         if event.kind == "outcome":
             outcome, number = event.data["outcome"], next(numbers)
+            progress.count(what, number, event.data["total"])
             if not (hides_skips and outcome == "skipped"):
                 say(progress_line(event.text, outcome.upper(), number, event.data["total"]))
 
@@ -64,7 +66,7 @@ def run_in_labs(variables: Variables, say: Say, request: Mapping[str, object] = 
     scenarios = catalog.select(variables.scenarios) or catalog.shipped()
     count = min(variables.parallel or room_for_labs(), len(scenarios))
     names = [variables.name, *(helper_name(variables.name, str(it + 1)) for it in range(1, count))]
-    listener = show_progress(say)
+    listener = show_progress(f"Checks in {variables.name}", say)
 
     def run_one(name: str) -> channel.Finished:
         own = {"lab_name": name, "lab_report_dir": str(variables.report_dir)}

@@ -13,8 +13,10 @@ from slurmlab.core.paths import SCRATCH_PREFIX, user_cache
 from slurmlab.core.processes import Say
 from slurmlab.images.build import label_of
 from slurmlab.images.engine import engine
+from slurmlab.lab import resources
+from slurmlab.lab.roles import record
 
-OUR_TAG = re.compile(r"slurmlab(-base|-client|-clock)?:.+-[0-9a-f]{12}")
+OUR_TAG = re.compile(r"slurmlab(-base|-client|-clock|-packages)?:.+-[0-9a-f]{12}")
 STATE_FOLDERS = ("locks", "misfits", "versions")
 # No run lasts this long, so no living one still needs such a file.
 STALE_SECONDS = 7 * 86400
@@ -55,6 +57,13 @@ def old_scratch() -> list[Path]:
     return [it for it in folders if _is_stale(it) and it.stat().st_uid == os.getuid()]
 
 
+def old_roles(keeps_recent: bool) -> list[Path]:
+    """Return the records of what users' roles changed. While a lab exists, it may need any."""
+    if engine().api.containers(all=True, filters={"label": resources.OWNER}):
+        return []
+    return [it for it in record.home().glob("*") if not keeps_recent or _is_stale(it)]
+
+
 def _is_stale(path: Path) -> bool:
     try:
         return time.time() - path.stat().st_mtime > STALE_SECONDS
@@ -71,13 +80,13 @@ def clean(removes: bool, keeps_newest: bool, say: Say) -> None:
         say(tag)
         if removes:
             api.remove_image(tag)
-    folders = old_scratch()
+    folders = [*old_scratch(), *old_roles(keeps_newest)]
     for folder in folders:
         say(str(folder))
         if removes:
             shutil.rmtree(folder)
     for file in files if removes else ():
         file.unlink(missing_ok=True)
-    found = f"{len(tags)} images, {len(folders)} scratch folders"
+    found = f"{len(tags)} images, {len(folders)} folders"
     found += f" and {len(files)} small files in {user_cache()}"
     say(f"Removed {found}." if removes else f"With --remove, {found} would go.")

@@ -1,6 +1,7 @@
 """Runs lab.yml once for each Slurm, several at a time, and puts the results side by side."""
 
 import contextlib
+from collections.abc import Mapping
 
 from slurmlab.cluster.sources import Source
 from slurmlab.cluster.variables import Variables
@@ -25,6 +26,7 @@ class MatrixRun:
     def __init__(self, variables: Variables, pid: int) -> None:
         self._variables = variables
         self._pid = pid
+        self._options: list[str] = []
         self._passed_on = {key: it for key, it in variables.given.items() if key != "lab_parallel"}
         self.folder = ReportFolder(variables.report_dir)
         self._is_private = "lab_site_conf" in variables.given
@@ -42,12 +44,16 @@ class MatrixRun:
             self.folder.make_private()
         self._write(Matrix({}))
 
-    def run(self, say: Say) -> Matrix:
+    def run(self, say: Say, own: Mapping[str, object]) -> Matrix:
+        """`own` has the variables for the user's roles."""
         sources = self._variables.slurms
         at_once = min(self._variables.parallel or int(engine().info()["NCPU"]), len(sources))
         if "lab_client" not in self._variables.given:
             self._passed_on["lab_parallel"] = max(1, room_for_labs() // at_once)
-        with locks.work_on(subject_of(self._variables.name)) as lock:
+        with contextlib.ExitStack() as stack:
+            lock = stack.enter_context(locks.work_on(subject_of(self._variables.name)))
+            if self._variables.roles:
+                self._options = stack.enter_context(playbooks.handing_on(own))
             runs = side_by_side(lambda it: self._one(*it, say, lock), sources.items(), at_once)
         matrix = Matrix(dict(runs))
         self._write(matrix)
@@ -82,7 +88,7 @@ class MatrixRun:
 
         try:
             playbook = "client" if "lab_client" in variables else "lab"
-            playbooks.play(playbook, variables, listener, [lock])
+            playbooks.play(playbook, variables, listener, [lock], options=self._options)
         except LabError as error:
             result = Result.load(folder.path)
             # A failure of the playbook that the result does not explain.

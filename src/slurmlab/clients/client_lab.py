@@ -16,13 +16,13 @@ from slurmlab.clients.process import FOLDER
 from slurmlab.clients.situation_run import SituationRun, describe
 from slurmlab.clients.situations import user_of
 from slurmlab.clients.situations.model import LabSetup, Situation
-from slurmlab.clients.trees import read_tree
 from slurmlab.cluster.variables import Variables
 from slurmlab.core import shapes, textyaml
 from slurmlab.core.archives import archive
 from slurmlab.core.errors import LabError
 from slurmlab.core.parallel import side_by_side
 from slurmlab.core.paths import ROOT, scratch_folder
+from slurmlab.images.trees import read_tree
 from slurmlab.lab.claims import Claim, helper_name
 from slurmlab.lab.cluster import Lab
 from slurmlab.lab.playbooks import play

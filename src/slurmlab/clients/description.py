@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
+from slurmlab.cluster.packages import Packages, python_packages, system_packages
 from slurmlab.core import shapes, textyaml
 from slurmlab.core.errors import InputError, unknown
 from slurmlab.slurm.releases import Release
@@ -38,10 +39,7 @@ class Client:
     folder: Path
     name: str
     run: str
-    requirements: list[str]
-    # Folders and wheels on this host, each with its extras, such as "[slurm]".
-    sources: dict[Path, str]
-    apt: list[str]
+    packages: Packages
     python: str
     arrays: bool
     copies: bool
@@ -67,46 +65,23 @@ def read_client(path: Path, situations: Collection[str]) -> Client:
     python = shapes.text(fields.get("python") or "3.0", at("python"))
     if not re.fullmatch(r"3\.[0-9]{1,2}", python):
         raise InputError(f"{at('python')}: expected the oldest Python that will do, such as 3.10")
-    requirements, sources = _packages(fields.get("pip"), folder, at("pip"))
+    pip = fields.get("pip")
+    # One requirement may have commas: tool>=1,<2.
+    entries = shapes.texts(pip if isinstance(pip, list) or not pip else [pip], at("pip"))
+    system = system_packages(shapes.texts(fields.get("apt"), at("apt")), at("apt"))
+    packages = Packages(system, *python_packages(entries, folder, at("pip")))
     seconds = fields.get("poll_seconds") or 1
     return Client(
         folder=folder.resolve(),
         name=shapes.text(fields["name"], at("name")).strip(),
         run=shapes.text(fields["run"], at("run")),
-        requirements=requirements,
-        sources=sources,
-        apt=[_debian_name(it, at("apt")) for it in shapes.texts(fields.get("apt"), at("apt"))],
+        packages=packages,
         python=python,
         arrays=shapes.flag(fields.get("arrays") or False, at("arrays")),
         copies=shapes.flag(fields.get("copies") or False, at("copies")),
         poll_seconds=shapes.count(seconds, 1, MAX_POLL_SECONDS, at("poll_seconds")),
         known_failures=_known(fields.get("known_failures"), situations, at("known_failures")),
     )
-
-
-def _packages(value: object, folder: Path, where: str) -> tuple[list[str], dict[Path, str]]:
-    requirements, sources = [], {}
-    # One requirement may have commas: tool>=1,<2.
-    for entry in shapes.texts(value if isinstance(value, list) or not value else [value], where):
-        if re.match(r"[-<>=!]|~=", entry):
-            raise InputError(
-                f"{where}: {entry!r} is not a package. Quote a requirement that has commas."
-            )
-        if re.match(r"[./~]|[\w.-]+/|[^:@]+\.(whl|tar\.gz)(\[.*\])?$", entry):
-            name, bracket, extras = entry.partition("[")
-            path = (folder / Path(name).expanduser()).resolve()
-            if not path.exists():
-                raise InputError(f"{where}: {path} does not exist")
-            sources[path] = bracket + extras
-        else:
-            requirements.append(entry)
-    return requirements, sources
-
-
-def _debian_name(name: str, where: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9][\w+.:=~-]*", name, re.ASCII):
-        raise InputError(f"{where}: {name!r} is not the name of a package")
-    return name
 
 
 def _known(value: object, situations: Collection[str], where: str) -> dict[str, KnownFailure]:

@@ -8,17 +8,18 @@ from operator import call
 
 from slurmlab.clients.client_lab import CLUSTER, ClientLab
 from slurmlab.clients.description import read_client
-from slurmlab.clients.image import PythonDoesNotFit, client_image
+from slurmlab.clients.image import client_image
 from slurmlab.clients.situation_run import SituationRun, describe
 from slurmlab.clients.situations import SITUATIONS, select
 from slurmlab.clients.situations.model import SHARED, Situation
 from slurmlab.cluster.variables import Variables
-from slurmlab.core import locks
+from slurmlab.core import locks, progress
 from slurmlab.core.errors import Refused
 from slurmlab.core.parallel import side_by_side
 from slurmlab.core.processes import Say
 from slurmlab.images.build import lab_image, slurm_version
 from slurmlab.images.engine import engine
+from slurmlab.images.layers import PythonDoesNotFit
 from slurmlab.lab import jumps
 from slurmlab.lab.claims import Claim, subject_of
 from slurmlab.lab.cluster import Lab
@@ -160,6 +161,7 @@ class Kit:
             words = " ".join([check.outcome.upper(), *(f"({it})" for it in check.faults[:1])])
             number = sum(map(self._recorder.has_outcome, self._recorder.checks))
             self._say(progress_line(check.id, words, number, len(self._chosen)))
+            progress.count(f"Situations in {self._variables.name}", number, len(self._chosen))
 
     def _settle(self, situations: list[Situation], outcome: Outcome, reason: str) -> None:
         """Give an outcome to those that have none yet."""

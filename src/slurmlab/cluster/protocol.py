@@ -25,6 +25,7 @@ class Capability(Enum):
     ROOT = auto()
     OTHER_USERS = auto()
     FAULTS = auto()
+    CHANGES = auto()
     HOOKS = auto()
     LOGS = auto()
     UPGRADE = auto()

@@ -10,6 +10,8 @@ from functools import cached_property
 from pathlib import Path
 
 from slurmlab.cluster.options import OPTIONS
+from slurmlab.cluster.packages import Packages, python_packages, split_requirements, system_packages
+from slurmlab.cluster.roles import UsersRole, find_roles
 from slurmlab.cluster.sources import Source, known_versions, parse_source
 from slurmlab.core import shapes, textyaml
 from slurmlab.core.errors import InputError, unknown
@@ -76,6 +78,8 @@ class Variables:
             "lab_name": self.name,
             "lab_slurm": [] if self.slurm.is_default else [str(self.slurm)],
             "lab_base": self.base,
+            "lab_packages": self.packages,
+            "lab_pip": self.added.python,
             "lab_nodes": self.nodes,
             "lab_clock": self.clock,
             "lab_mounts": list(map(str, self.mounts)),
@@ -103,6 +107,8 @@ class Variables:
         if isinstance(value, str) and re.match(r"""\s*\[\s*["']""", value):
             # A list in `-e key=value` or in an option of pytest arrives as text.
             value = textyaml.parse(value, variable)
+        elif isinstance(value, str) and value.strip() and variable == "lab_pip":
+            value = split_requirements(value.strip())
         elif isinstance(value, str) and value.strip():
             value = [value] if _is_one_path(value) else value.split(",")
         if isinstance(value, list) and any(it is None or not str(it).strip() for it in value):
@@ -172,6 +178,24 @@ class Variables:
     @property
     def base(self) -> str:
         return self._text("lab_base")
+
+    @property
+    def packages(self) -> list[str]:
+        names = (name for entry in self._entries("lab_packages") for name in entry.split())
+        return system_packages(names, "lab_packages")
+
+    @property
+    def pip(self) -> tuple[list[str], dict[Path, str]]:
+        return python_packages(self._entries("lab_pip"), Path(), "lab_pip")
+
+    @property
+    def added(self) -> Packages:
+        """The packages that the image gets beside the lab's own."""
+        return Packages(self.packages, *self.pip)
+
+    @property
+    def roles(self) -> list[UsersRole]:
+        return find_roles(self._entries("lab_roles"))
 
     @property
     def expect(self) -> Release | None:
@@ -313,6 +337,13 @@ class Variables:
             return shlex.split(self._text("lab_pytest_args"))
         except ValueError as error:
             raise InputError(f"lab_pytest_args: {error}") from None
+
+    @property
+    def slurm_conf_file(self) -> str:
+        """The file that lab_slurm_conf names. It is empty if the settings were given directly."""
+        value = self.given.get("lab_slurm_conf")
+        is_file = isinstance(value, str) and not value.lstrip().startswith("{")
+        return str(_path(str(value).strip())) if is_file else ""
 
     @cached_property
     def slurm_conf(self) -> Layer:

@@ -8,7 +8,7 @@ import contextlib
 import json
 import os
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cache
 from pathlib import Path
@@ -21,6 +21,14 @@ VARIABLE = "SLURMLAB_CHANNEL"
 # In a command line, this word stands for the request's file.
 REQUEST_FILE = "@request"
 _WRITING = threading.Lock()
+Kind = Literal[
+    "applied", "daemon", "ending", "error", "notice", "outcome", "package", "plan", "progress",
+    "refusal", "role", "status", "wait",
+]  # fmt: skip
+# These are passed on until they reach the process that the user started.
+FOR_THE_USER = ("ending", "status", "wait")
+# The folder of that process's own channel, which its forks inherit.
+_own: list[Path] = []
 
 
 @dataclass(frozen=True)
@@ -29,9 +37,11 @@ class Event:
 
     An `outcome` is a check's. A `notice` belongs in the run's summary. During an upgrade, a
     `daemon` or a `package` has changed its state on a host, and a `refusal` has Slurm's words.
+    A user's `role` has run a task, and an edit was `applied` by some action of the daemons.
+    The kinds in FOR_THE_USER go to the terminal.
     """
 
-    kind: Literal["daemon", "error", "notice", "outcome", "package", "plan", "progress", "refusal"]
+    kind: Kind
     text: str
     data: dict[str, Any] = field(default_factory=dict)
 
@@ -62,27 +72,56 @@ def run(
     output: list[str] = []
     events: list[Event] = []
 
+    def note(event: Event) -> None:
+        if event.kind in FOR_THE_USER:
+            emit(event)
+        else:
+            events.append(event)
+            listener(event)
+
+    with _listening(note) as folder:
+        file = folder / "request.json"
+        file.write_text(json.dumps(request, default=str, ensure_ascii=False), encoding="utf-8")
+        words = [f"@{file}" if it == REQUEST_FILE else it for it in argv]
+        status = launch(words, output.append, {**env, VARIABLE: str(folder)})
+    return Finished(status, output, events)
+
+
+@contextlib.contextmanager
+def _listening(listener: Listener) -> Iterator[Path]:
+    """Yield the folder of a new channel. On leaving, all of its events have been heard."""
+
     def listen() -> None:
         # An empty line ends the stream.
         for line in iter(pipe.readline, "\n"):
-            events.append(Event(**json.loads(line)))
-            listener(events[-1])
+            listener(Event(**json.loads(line)))
 
     with scratch_folder() as scratch:
-        file, fifo = Path(scratch, "request.json"), Path(scratch, "events")
-        file.write_text(json.dumps(request, default=str, ensure_ascii=False), encoding="utf-8")
-        os.mkfifo(fifo)
-        words = [f"@{file}" if it == REQUEST_FILE else it for it in argv]
+        os.mkfifo(fifo := Path(scratch, "events"))
         # It is open for writing too, so that it does not end whenever a writer closes it.
         with os.fdopen(os.open(fifo, os.O_RDWR), encoding="utf-8") as pipe:
             reader = threading.Thread(target=listen, daemon=True)
             reader.start()
             try:
-                status = launch(words, output.append, {**env, VARIABLE: scratch})
+                yield Path(scratch)
             finally:
                 os.write(pipe.fileno(), b"\n")
                 reader.join()
-    return Finished(status, output, events)
+
+
+@contextlib.contextmanager
+def showing(listener: Listener) -> Iterator[None]:
+    """In a process that a user started, hear what it, its forks and its programs have to show."""
+    with _listening(listener) as folder:
+        _own.append(folder)
+        try:
+            yield
+        finally:
+            _own.pop()
+
+
+def is_shown() -> bool:
+    return bool(_own)
 
 
 @cache
@@ -113,7 +152,7 @@ def request() -> dict[str, Any]:
 
 def emit(event: Event) -> None:
     """Tell the process that started this one, if there is one and it still lives."""
-    if not (folder := _folder()):
+    if not (folder := _own[-1] if _own and event.kind in FOR_THE_USER else _folder()):
         return
     with contextlib.suppress(OSError):
         descriptor = os.open(folder / "events", os.O_WRONLY | os.O_NONBLOCK)

@@ -52,7 +52,7 @@ def await_stragglers(subject: str) -> None:
     On Ctrl-C a playbook exits at once, while what it started is still cleaning up.
     """
     with _record_of(subject).with_suffix(".work").open("w") as file:
-        for _ in Deadline(STRAGGLER_SECONDS):
+        for _ in Deadline(STRAGGLER_SECONDS, missed="an interrupted run's checks did not end"):
             with contextlib.suppress(BlockingIOError):
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 return

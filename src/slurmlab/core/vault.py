@@ -32,6 +32,14 @@ def decrypt(ciphertext: str) -> str | Locked:
         return Locked()
 
 
+def passwords() -> list[tuple[str, bytes]]:
+    """Return those that this run of ansible-playbook was given, each with its id."""
+    from ansible.parsing.vault import VaultSecretsContext
+
+    context = VaultSecretsContext.current(optional=True)
+    return [(str(name), it.bytes) for name, it in context.secrets] if context else []
+
+
 def plain_text(text: str, source: str) -> str:
     """Decrypt a file's text, if all of the file is encrypted."""
     plain = decrypt(text) if text.startswith(HEADER) else text

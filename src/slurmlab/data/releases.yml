@@ -60,3 +60,16 @@ unsafe_stubs:
 upgrade_window:
   "17.02": 2
   "24.11": 3
+
+# Whether `scontrol reconfigure` has each daemon start itself anew.
+reconfigure_restarts:
+  "20.11": false
+  "23.11": true
+
+# The keys of slurm.conf that a reconfigure does not put in force, as a regular expression.
+# Before 23.11 the manual names only some, so this has every plugin that is not loaded anew.
+needs_restart:
+  "20.11": >-
+    (?!JobSubmit|CliFilter|Preempt).*(Types?|Plugins?|Port) | AccountingStorage.* | Auth.* |
+    Max(Job|Node)Count | (SelectType|Slurmd|Slurmctld)Parameters | PrologFlags
+  "23.11": .*Port | Auth.* | CredType

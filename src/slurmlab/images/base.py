@@ -5,7 +5,8 @@ from pathlib import Path
 from slurmlab.cluster.sources import Source
 from slurmlab.core.errors import LabError
 from slurmlab.core.paths import scratch_folder
-from slurmlab.core.processes import Say, run_long
+from slurmlab.core.processes import Say
+from slurmlab.core.progress import run_long, step
 from slurmlab.images import apt, store
 from slurmlab.images.engine import architecture
 
@@ -20,7 +21,8 @@ def base_image(source: Source, chosen: str, say: Say) -> str:
 def pulled(reference: str, say: Say) -> str:
     def pull() -> None:
         try:
-            run_long(f"Pulling {reference}", ["docker", "pull", "--", reference], say)
+            with step(what := f"Pulling {reference}", say, "pull", 15) as tell:
+                run_long(what, ["docker", "pull", "--", reference], tell)
         except LabError as error:
             remedy = "Name an image that this engine has or can pull: see lab_base."
             if apt.is_root_on_debian() and not apt.can_bootstrap():
@@ -49,7 +51,8 @@ def _bootstrapped(source: Source, say: Say) -> str:
                 # An archive's Release files are never renewed.
                 entry = f"deb [check-valid-until=no] {source.archive} {source.suite} main"
                 _mmdebstrap(source.suite, root, entry, options, say)
-            run_long(f"Importing {tag}", ["docker", "import", root, tag], say)
+            with step(what := f"Importing {tag}", say, "import", 5) as tell:
+                run_long(what, ["docker", "import", root, tag], tell)
 
     store.make_once(tag, bootstrap, say)
     return tag
@@ -64,4 +67,5 @@ def _mmdebstrap(suite: str, root: str, mirror: str, apt_options: list[str], say:
         "--dpkgopt=path-exclude=/usr/share/doc/*",
         *(suite, root, mirror),
     ]
-    run_long(f"Bootstrapping Debian {suite}", argv, say)
+    with step(what := f"Bootstrapping Debian {suite}", say, "bootstrap", 30) as tell:
+        run_long(what, argv, tell)

@@ -9,14 +9,14 @@ from slurmlab.cluster.sources import Source
 from slurmlab.core.errors import InputError, LabError
 from slurmlab.core.parallel import side_by_side
 from slurmlab.core.paths import scratch_folder, user_cache
-from slurmlab.core.processes import Say, run_long
+from slurmlab.core.processes import Say
+from slurmlab.core.progress import run_long, step
 from slurmlab.images import store
 from slurmlab.images.base import base_image, pulled
 from slurmlab.images.context import BuildContext
 from slurmlab.images.engine import architecture, engine
+from slurmlab.images.outside import PROXY_VARIABLES
 from slurmlab.slurm.releases import Release
-
-PROXY_VARIABLES = ("http_proxy", "https_proxy", "no_proxy")
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,8 @@ class Recipe:
     def build(self, say: Say) -> None:
         clock = self.tag.replace("slurmlab:", "slurmlab-clock:")
         arguments = self._arguments | {"BASE": self.base, "CLOCK": clock}
-        with scratch_folder() as folder:
+        what = f"Building {self.tag}"
+        with scratch_folder() as folder, step(what, say, "build", 60) as tell:
             self._context.copy_to(Path(folder))
             argv = [
                 *("docker", "build", "--force-rm"),
@@ -59,16 +60,11 @@ class Recipe:
             ]
 
             def run(options: list[str]) -> None:
-                is_longest = options == hosts
-                run_long(f"Building {self.tag}", [*argv, *options], say if is_longest else _silence)
+                run_long(what, [*argv, *options], tell)
 
             hosts = ["--target=hosts"]
             side_by_side(run, [hosts, [f"--file={folder}/clock/Dockerfile", f"--tag={clock}"]], 2)
             run([f"--tag={self.tag}"])
-
-
-def _silence(_text: str) -> None:
-    pass
 
 
 def label_of(tag: str) -> str:

@@ -164,6 +164,7 @@ class Watch:
     ) -> T:
         """Return the condition's first true value. `missed` says what then did not happen."""
         deadline = timeout if isinstance(timeout, Deadline) else self.deadline(timeout)
+        deadline.missed = missed
         slowest, last_poll, healthy_at = 0.0, 0.0, 0.0
         for _ in deadline:
             self.poll()

@@ -3,21 +3,43 @@
 import dataclasses
 
 from slurmlab.cluster.variables import DEFAULT_NODES, Variables
+from slurmlab.core.processes import Say
 from slurmlab.lab import daemons, fingerprint, jumps
 from slurmlab.lab.cluster import Lab, Manifest
+from slurmlab.lab.roles import provision
 from slurmlab.lab.staging import digest
 from slurmlab.scenarios import catalog
 from slurmlab.scenarios.scenario import read_scenario
-from slurmlab.scenarios.spec import ClusterSpec, make_spec
+from slurmlab.scenarios.spec import ClusterSpec, make_spec, node_names
+
+
+def most_nodes(variables: Variables, now: int = 0) -> int:
+    """Return how many nodes the largest of the chosen scenarios has. The lab has so many `now`."""
+    folders = (catalog.select(variables.scenarios) or catalog.shipped()).values()
+    asked = variables.nodes or now or DEFAULT_NODES
+    return max(len(node_names(read_scenario(it), asked)) for it in folders)
 
 
 def spec_for(
-    lab: Lab, variables: Variables, previous: Manifest | None, cpus: int = 0
+    lab: Lab,
+    variables: Variables,
+    previous: Manifest | None,
+    cpus: int = 0,
+    roles: str = "",
+    say: Say = lambda _: None,
 ) -> ClusterSpec:
-    """Return what the lab should be. It keeps its nodes and its clock unless others are given."""
+    """Return what the lab should be.
+
+    It keeps its nodes, its clock and its `roles` unless others are given. Edited roles run again.
+    """
     lab_nodes = variables.nodes or (previous.lab_nodes if previous else DEFAULT_NODES)
-    scenario = read_scenario(catalog.find(variables.scenario))
-    spec = make_spec(scenario, variables.slurm_conf, lab_nodes, lab.release, lab.image, cpus)
+    scenario, changes = read_scenario(catalog.find(variables.scenario)), None
+    if key := roles or (previous.roles if previous else ""):
+        nodes = len(node_names(scenario, lab_nodes))
+        changes = provision.renewed(lab.name, key, nodes, say).changes()
+    overlay, release = variables.slurm_conf, lab.release
+    spec = make_spec(scenario, overlay, lab_nodes, release, lab.image, cpus, changes)
+    spec = dataclasses.replace(spec, overlay_file=variables.slurm_conf_file)
     clock = variables.clock or (previous.clock if previous else "movable")
     if clock == "movable" and not jumps.has_library(lab):
         return dataclasses.replace(spec, without_effect=[*spec.without_effect, jumps.NO_LIBRARY])
@@ -32,8 +54,10 @@ def is_active(lab: Lab, spec: ClusterSpec, manifest: Manifest | None) -> bool:
     )
 
 
-def asks_for_another(lab: Lab, variables: Variables, manifest: Manifest) -> bool:
+def asks_for_another(lab: Lab, variables: Variables, manifest: Manifest, roles: str) -> bool:
     """Tell whether the variables contradict what was applied. One that is left out does not."""
+    if roles not in ("", manifest.roles):
+        return True
     overlay = variables.slurm_conf if "lab_slurm_conf" in variables.given else manifest.overlay
     if "lab_scenario" not in variables.given and not variables.is_twin:
         asked = (overlay, variables.nodes or manifest.lab_nodes, variables.clock or manifest.clock)

@@ -1,23 +1,30 @@
 """A running lab, and the only way into its containers."""
 
+import io
 import json
+import subprocess
+import tarfile
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
-from typing import TypeVar
+from pathlib import Path
+from typing import IO, TypeVar
 
 from slurmlab.core.errors import LabError, unknown
 from slurmlab.core.parallel import side_by_side
 from slurmlab.core.pool import PooledShell
 from slurmlab.core.shell import Shell
+from slurmlab.images.engine import engine
 from slurmlab.lab import resources
 from slurmlab.scenarios.hosts import CONTROLLER, LOGIN, Host, with_nodes
+from slurmlab.scenarios.spec import ClusterSpec
 from slurmlab.slurm.releases import Release
 from slurmlab.slurm.settings import Layer
 
 T = TypeVar("T")
 
 MANIFEST = "/var/lib/slurm/lab.json"
+SPEC = "/var/lib/slurm/spec.json"
 MAX_SHELLS_AHEAD = 8
 
 
@@ -56,6 +63,8 @@ class Manifest:
     parts: dict[str, str] = field(default_factory=dict)
     # The lab keeps this kind of clock until it is given another.
     clock: str = "movable"
+    # The key of what the user's roles changed. The lab keeps them until it is given others.
+    roles: str = ""
 
 
 class Lab:
@@ -117,6 +126,36 @@ class Lab:
         opener = ["docker", "exec", "--interactive", "--user", user, identity, "sh"]
         return PooledShell(host, opener)
 
+    def stream(
+        self,
+        host: str,
+        command: str,
+        stdin: IO[bytes] | int = subprocess.DEVNULL,
+        stdout: IO[bytes] | int = subprocess.DEVNULL,
+    ) -> None:
+        """Run a command as root, with input or output that may be too large for a shell."""
+        argv = ["docker", "exec", "--interactive", "--user=root", self.member(host).id]
+        done = subprocess.run(
+            [*argv, "sh", "-c", command], stdin=stdin, stdout=stdout, stderr=subprocess.PIPE
+        )
+        if done.returncode:
+            raise LabError(f"{host}: {command} failed: {done.stderr.decode(errors='replace')}")
+
+    def copy_out(self, source: str, target: Path, links: bool = True) -> None:
+        """Copy a folder of the controller's to this host, with no owner and no special bits."""
+        chunks, _ = engine().api.get_archive(self.member(CONTROLLER).id, source)
+        with tarfile.open(fileobj=io.BytesIO(b"".join(chunks))) as archive:
+            for entry in archive:
+                path = target / entry.name.partition("/")[2]
+                if entry.isdir():
+                    path.mkdir()
+                elif entry.issym():
+                    if links:
+                        path.symlink_to(entry.linkname)
+                elif file := archive.extractfile(entry):
+                    path.write_bytes(file.read())
+                    path.chmod(0o600 | entry.mode & 0o100)
+
     def connect(self, *hosts: str) -> None:
         """Open shells that will be needed soon, so that they start while other work goes on."""
         for host in hosts:
@@ -149,5 +188,16 @@ class Lab:
         return Manifest(**{key: it for key, it in json.loads(done.stdout).items() if key in known})
 
     def write_manifest(self, manifest: Manifest) -> None:
-        content = json.dumps(asdict(manifest)).encode()
-        self.shell(CONTROLLER).must(f"cat >{MANIFEST}.new && mv {MANIFEST}.new {MANIFEST}", content)
+        self._write(MANIFEST, asdict(manifest))
+
+    def spec(self) -> ClusterSpec | None:
+        """Return the spec that was last applied with success."""
+        done = self.shell(CONTROLLER).run_short(["cat", SPEC])
+        return ClusterSpec.from_data(json.loads(done.stdout)) if done.ok else None
+
+    def write_spec(self, spec: ClusterSpec) -> None:
+        self._write(SPEC, spec.to_data())
+
+    def _write(self, path: str, data: object) -> None:
+        script = f"umask 77 && cat >{path}.new && mv {path}.new {path}"
+        self.shell(CONTROLLER).must(script, json.dumps(data).encode())

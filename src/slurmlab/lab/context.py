@@ -2,14 +2,18 @@
 
 import contextlib
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
+from pathlib import Path
+from typing import Any
 
 from slurmlab.cluster.cases import Case, PreemptionPair
 from slurmlab.cluster.clock import ClusterClock
 from slurmlab.cluster.expectations import Expectations
 from slurmlab.cluster.skips import NotApplicable
+from slurmlab.core.channel import Event
 from slurmlab.core.errors import CheckFailed, InputError, LabError
+from slurmlab.core.paths import scratch_folder
 from slurmlab.core.shell import Completed
 from slurmlab.jobs.client import Slurm
 from slurmlab.jobs.commands import Commands
@@ -20,11 +24,14 @@ from slurmlab.jobs.watch import WAIT_SECONDS, Watch
 from slurmlab.lab import daemons, evidence, jumps
 from slurmlab.lab.clock import MovableClock, clock_of
 from slurmlab.lab.cluster import Lab
+from slurmlab.lab.edits import apply_edits
 from slurmlab.lab.faults import Faults
 from slurmlab.lab.hooks import HOOKS, Hook
 from slurmlab.lab.logs import ControllerLog
 from slurmlab.lab.lua import LuaErrors, failure
+from slurmlab.lab.playbooks import play
 from slurmlab.lab.timers import Timers
+from slurmlab.lab.warm_ansible import WarmAnsible
 from slurmlab.results.model import Check
 from slurmlab.scenarios.accounting import IMAGE_USERS
 from slurmlab.scenarios.hosts import CONTROLLER, LOGIN
@@ -40,9 +47,15 @@ MAX_SECONDS_AHEAD = 3600
 
 class LabContext:
     def __init__(
-        self, lab: Lab, release: Release, case: Case | None = None, partition: str = ""
+        self,
+        lab: Lab,
+        release: Release,
+        case: Case | None = None,
+        partition: str = "",
+        ansible: WarmAnsible | None = None,
     ) -> None:
         """A `case` is one of a twin's. A `partition` is the one that the check is about."""
+        self._ansible = ansible
         self._partition = partition
         self.lab = lab
         self.details: dict[str, str] = {}
@@ -119,6 +132,26 @@ class LabContext:
 
     def faults(self) -> Faults:
         return Faults(self.lab, self.watch, self._undo, self._expected_down)
+
+    def apply(self, files: Mapping[str, Any] = {}, **keys: Any) -> str:
+        """Change the scenario under the check's jobs. Return what the daemons had to do."""
+
+        def run(variables: Mapping[str, object], listener: Callable[[Event], None]) -> None:
+            given = {**variables, "lab_name": self.lab.name, "apply_for_a_check": True}
+            play("apply", given, listener, warm=self._ansible)
+
+        # The next check then finds that the lab differs from its scenario.
+        self.has_used_root = True
+        # What the old script has logged so far counts, whatever becomes of the new one.
+        self.lua_errors.read_logs()
+        scratch = Path(self._undo.enter_context(scratch_folder()))
+        try:
+            action, words = apply_edits(self.lab, run, scratch, files, keys)
+        finally:
+            self.lab.refresh()
+            self._nodes = self.lab.nodes
+        self.watch.history.mark("change", words)
+        return action
 
     def observe(self, name: str, value: object) -> None:
         """Record a fact for comparing runs. Lists are compared as sets."""

@@ -1,5 +1,6 @@
 """Watches a lab's daemons: whether they run, and if not, why."""
 
+import re
 import signal
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -107,17 +108,15 @@ def require_alive(found: list[DeadService], when: str = "") -> None:
 
 def await_answer(shell: Shell, daemon: str, probe: str) -> None:
     """Wait until `probe` succeeds, and stop at once if the daemon dies."""
+    missed = f"{daemon} on {shell.host} did not answer"
     # The host repeats the probe itself, which is quicker. It comes back to look for a death.
     tries = f"for _ in 1 2 3 4 5 6 7 8; do {probe} && exit; sleep 0.02; done; false"
-    for _ in Deadline(START_SECONDS, pace=lambda _: 0):
+    for _ in Deadline(START_SECONDS, pace=lambda _: 0, missed=missed):
         if shell.run_short(tries).ok:
             return
         for dead in dead_on(shell, [daemon]):
             raise (SlurmDied if daemon.startswith("slurm") else LabError)(dead.description)
-    raise LabError(
-        f"{daemon} on {shell.host} did not answer within {START_SECONDS} s. "
-        f"Its log ends:\n{log_tail(shell, daemon)}"
-    )
+    raise LabError(f"{missed} within {START_SECONDS} s. Its log ends:\n{log_tail(shell, daemon)}")
 
 
 def start(shell: Shell, daemon: str, *options: str, port: int | None = None) -> None:
@@ -126,6 +125,16 @@ def start(shell: Shell, daemon: str, *options: str, port: int | None = None) -> 
     # A client that asks too early waits for seconds before it tries again.
     probe = f"ss -Hltn | grep -q :{port}" if port else f"ss -Hltn | grep -qv {DOCKER_RESOLVER}"
     await_answer(shell, daemon, f"{probe} && timeout 6 sinfo" if daemon == "slurmctld" else probe)
+
+
+def await_agents(ctl: Shell) -> None:
+    """Wait until slurmctld has sent all of its requests to nodes, and has their replies."""
+    # An agent sends one request, and hands in the replies just before it ends.
+    missed = "slurmctld's agents did not end"
+    for _ in Deadline(START_SECONDS, missed=missed):
+        if len(re.findall(r"(?m)^Agent (?:count|queue size): +0$", ctl.must("sdiag"))) == 2:
+            return
+    raise LabError(f"{missed} within {START_SECONDS} s")
 
 
 def start_database(db: Shell) -> None:

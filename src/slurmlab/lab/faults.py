@@ -1,11 +1,10 @@
 """Breaks a part of the lab on purpose. Every fault is healed, whatever becomes of the check."""
 
 import contextlib
-import re
 import subprocess
 from collections.abc import Callable
 
-from slurmlab.core.clock import HOST_CLOCK, Deadline
+from slurmlab.core.clock import HOST_CLOCK
 from slurmlab.core.errors import InputError, LabError, unknown
 from slurmlab.images.engine import engine
 from slurmlab.jobs.watch import Watch
@@ -19,8 +18,6 @@ HOME_OF = {it: home_of(it) for it in ("slurmctld", "slurmdbd")}
 # again and again while it holds its locks, and answer nobody.
 NOBODYS_ADDRESS = "127.0.0.9"
 FORGET_ADDRESS = 'others=$(grep -vxF "$1" /etc/hosts) && echo "$others" >/etc/hosts'
-NO_AGENTS = re.compile(r"^Agent count: +0$", re.MULTILINE)
-AGENT_SECONDS = 120
 
 
 class Faults:
@@ -70,10 +67,7 @@ class Faults:
 
         Under ReturnToService, a reply that is booked later makes a DOWN node IDLE again.
         """
-        ctl = self._lab.shell(CONTROLLER)
-        # An agent sends one request, and hands in the replies just before it ends.
-        if not any(NO_AGENTS.search(ctl.must("sdiag")) for _ in Deadline(AGENT_SECONDS)):
-            raise LabError(f"timed out after {AGENT_SECONDS} s waiting for slurmctld's agents")
+        daemons.await_agents(self._lab.shell(CONTROLLER))
         # No command shows the replies that then wait for a timer.
         if jumps.is_movable(self._lab):
             jumps.catch_up(self._lab)

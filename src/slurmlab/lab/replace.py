@@ -9,13 +9,17 @@ from docker.types import Mount, Ulimit
 from slurmlab.images.engine import engine
 from slurmlab.lab import daemons, resources, restart, staging
 from slurmlab.lab.cluster import Lab
+from slurmlab.lab.roles import unpack
 from slurmlab.scenarios.accounting import IMAGE_USERS
 from slurmlab.scenarios.hosts import CONTROLLER, DAEMONS, DATABASE
 from slurmlab.scenarios.spec import CONFIG_DIR, ClusterSpec
 
 
-def install(lab: Lab, host: str, image: str, step: int) -> None:
-    """Put the image's Slurm on a host. Commands on that host are the new ones from now on."""
+def install(lab: Lab, host: str, image: str, step: int, roles: str) -> None:
+    """Put the image's Slurm on a host, with what the user's `roles` changed in that image.
+
+    Commands on that host are the new ones from now on.
+    """
     api, member = engine().api, lab.member(host)
     first = api.inspect_container(member.first.id)
     labels = {it: first["Config"]["Labels"][it] for it in (resources.PROJECT, resources.OWNER)}
@@ -47,12 +51,14 @@ def install(lab: Lab, host: str, image: str, step: int) -> None:
     daemons.await_boot(lab, lab.shell(host))
     lab.shell(host).must(daemons.WRITE_NO_TLS_FILE)
     lab.shell(host).must(f"[ ! -e {CONFIG_DIR}/lab-passwd ] || lab-users")
+    if roles:
+        unpack.onto_hosts(lab, roles, [host])
 
 
 def configure(lab: Lab, host: str, spec: ClusterSpec) -> None:
     """Have the host's new Slurm read its files, and give them to all hosts that get that Slurm."""
     shell = lab.shell(host)
-    staging.stage(shell, shell.must("slurmd -V").split()[-1], spec)
+    staging.stage(lab, host, shell.must("slurmd -V").split()[-1], spec)
     shell.must(f"cp -a {staging.STAGED}/. {CONFIG_DIR}/")
 
 

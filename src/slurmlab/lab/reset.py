@@ -10,19 +10,32 @@ from collections.abc import Iterator
 
 from slurmlab.core.errors import InputError
 from slurmlab.core.shell import Shell
-from slurmlab.lab import daemons, fingerprint, jumps, restart
+from slurmlab.lab import daemons, fingerprint, jumps, logs, restart
 from slurmlab.lab.applied import mark_dirty
 from slurmlab.lab.cluster import Lab, Manifest
 from slurmlab.lab.first_job import run_first_job
+from slurmlab.lab.roles import unpack
 from slurmlab.lab.staging import STAGED, digest, refusal
+from slurmlab.scenarios.declared import (
+    NOTHING,
+    accounting_commands,
+    names_of_qos,
+    reservation_commands,
+)
 from slurmlab.scenarios.hosts import CONTROLLER, DATABASE
 from slurmlab.scenarios.spec import ClusterSpec
 
 PREVIOUS = "/var/lib/slurm/previous"
+BEFORE_APPLY = "/var/lib/slurm/before-apply"
 NODES_WIPED = f"{PREVIOUS}/nodes-wiped"
+MAKE_HOMES = """
+while IFS=: read -r user _ uid _; do
+  install -d -m 750 "/users/$user" && chown -R "$uid:$uid" "/users/$user"
+done </etc/slurm/lab-passwd
+"""
 SET_ASIDE = f"""
 set -e
-rm -rf {PREVIOUS} && mkdir -p {PREVIOUS}/config /var/lib/slurm/slurmctld
+rm -rf {PREVIOUS} {BEFORE_APPLY} && mkdir -p {PREVIOUS}/config /var/lib/slurm/slurmctld
 find /etc/slurm -mindepth 1 -maxdepth 1 -exec mv -t {PREVIOUS}/config {{}} +
 mv /var/lib/slurm/slurmctld {PREVIOUS}/
 install -d -o slurm -g slurm -m 700 /var/lib/slurm/slurmctld
@@ -30,10 +43,7 @@ cp -a {STAGED}/. /etc/slurm/
 mkdir -p {jumps.STATE} && cp -a {jumps.STATE} {PREVIOUS}/clock
 find {daemons.LOG_DIR} -type f ! -name 'munged-*' ! -name 'mariadbd-*' -delete
 find /lab -mindepth 1 -delete
-while IFS=: read -r user _ uid _; do
-  install -d -m 750 "/users/$user" && chown -R "$uid:$uid" "/users/$user"
-done </etc/slurm/lab-passwd
-"""
+{MAKE_HOMES}"""
 PUT_BACK = f"""
 set -e
 [ -d {PREVIOUS}/slurmctld ] || exit 0
@@ -61,52 +71,60 @@ def go_live(lab: Lab, spec: ClusterSpec) -> None:
     """Stop Slurm, set its files and its state aside, and put the staged files in their place."""
     mark_dirty(lab)
     _stop_slurm(lab)
+    if spec.roles:
+        # A node may have been added since the files were staged.
+        unpack.onto_hosts(lab, spec.roles)
     lab.shell(CONTROLLER).must(SET_ASIDE + jumps.RESET + jumps.TURN[spec.clock])
+    unpack.into_folder(lab, spec.roles, "shared", "/")
 
 
 def start_accounting(lab: Lab, spec: ClusterSpec, database: str) -> None:
-    with _blaming_the_scenario(spec):
+    with blaming_the_scenario(spec):
         restart.start_accounting(lab, database)
         _declare_accounts(lab, spec)
 
 
 def start_controller(lab: Lab, spec: ClusterSpec) -> None:
-    with _blaming_the_scenario(spec):
+    with blaming_the_scenario(spec):
         restart.start_controller(lab)
-    _refuse_ignored_settings(lab, spec)
+    refuse_ignored_settings(spec, lab.shell(CONTROLLER).must(["cat", logs.PATH]))
 
 
 def start_nodes(lab: Lab, spec: ClusterSpec) -> None:
     """End what still runs on the nodes, and start them afresh."""
     lab.shell(CONTROLLER).must(["touch", NODES_WIPED])
     lab.on_each(_used_nodes(lab), lambda node: node.must(WIPE_NODE))
-    with _blaming_the_scenario(spec):
+    with blaming_the_scenario(spec):
         restart.start_nodes(lab, spec.nodes)
         restart.await_nodes(lab, spec.nodes)
-    for name, options in spec.reservations.items():
-        words = [f"{key}={value}" for key, value in options.items()]
-        _declare(lab, spec, ["scontrol", "create", f"ReservationName={name}", *words])
+    for command in reservation_commands({}, spec.reservations, spec.source):
+        declare(lab, spec, ["scontrol", *command])
 
 
 def confirm(lab: Lab, spec: ClusterSpec, database: str) -> None:
     """Run a first job. Only then is what was set aside given up."""
     restart.prepare_login(lab)
     run_first_job(lab, spec)
-    applied = Manifest(
+    lab.write_spec(spec)
+    _commit(lab, manifest_of(lab, spec, database, fingerprint.take(lab)))
+
+
+def manifest_of(lab: Lab, spec: ClusterSpec, database: str, parts: dict[str, str]) -> Manifest:
+    return Manifest(
         scenario=spec.scenario,
         digest=digest(spec),
         lab_nodes=spec.lab_nodes,
         nodes=spec.nodes,
         overlay=spec.overlay,
         database=database,
-        parts=fingerprint.take(lab),
+        parts=parts,
         clock=spec.clock if jumps.has_library(lab) else "movable",
+        roles=spec.roles,
     )
-    _commit(lab, applied)
 
 
 @contextlib.contextmanager
-def _blaming_the_scenario(spec: ClusterSpec) -> Iterator[None]:
+def blaming_the_scenario(spec: ClusterSpec) -> Iterator[None]:
     try:
         yield
     except daemons.SlurmDied as error:
@@ -125,6 +143,8 @@ def roll_back(lab: Lab, previous: Manifest) -> list[str]:
     ctl = lab.shell(CONTROLLER)
     emptied = previous.nodes if ctl.run_short(["test", "-e", NODES_WIPED]).ok else []
     ctl.must(PUT_BACK)
+    unpack.onto_hosts(lab, previous.roles)
+    unpack.into_folder(lab, previous.roles, "shared", "/")
     lost = restart.start_again(lab, previous, emptied)
     _commit(lab, previous)
     return lost
@@ -159,28 +179,29 @@ def _used_nodes(lab: Lab) -> list[str]:
 
 
 def _declare_accounts(lab: Lab, spec: ClusterSpec) -> None:
-    first, rest = spec.accounting.first_commands(), spec.accounting.commands()
+    names = names_of_qos(spec.accounting)
+    first = accounting_commands(NOTHING, names, spec.source)
+    rest = accounting_commands(names, spec.accounting, spec.source)
     if not first and not rest:
         return
     lab.shell(CONTROLLER).must("lab-users")
     for command in [["add", "cluster", spec.conf.settings.get("ClusterName", "")], *first]:
-        _declare(lab, spec, ["sacctmgr", "--immediate", *command])
+        declare(lab, spec, ["sacctmgr", "--immediate", *command])
     if "AccountingStorageTRES" in spec.conf.settings:
         # A limit may name such a TRES only once a controller has told the database of it.
         restart.start_controller(lab)
         lab.shell(CONTROLLER).must("lab-daemon stop slurmctld")
     for command in rest:
-        _declare(lab, spec, ["sacctmgr", "--immediate", *command])
+        declare(lab, spec, ["sacctmgr", "--immediate", *command])
 
 
-def _declare(lab: Lab, spec: ClusterSpec, command: list[str]) -> None:
+def declare(lab: Lab, spec: ClusterSpec, command: list[str]) -> None:
     done = lab.shell(CONTROLLER).run_short(command)
     if not done.ok:
         raise InputError(f"{spec.source}: Slurm refuses {done.command}:\n{done.output}")
 
 
-def _refuse_ignored_settings(lab: Lab, spec: ClusterSpec) -> None:
-    log = lab.shell(CONTROLLER).must(f"cat {daemons.LOG_DIR}/slurmctld-ctl.log")
+def refuse_ignored_settings(spec: ClusterSpec, log: str) -> None:
     complaints = [line for line in log.splitlines() if IGNORED_SETTING.search(line)]
     if complaints:
         raise refusal(spec, "\n".join(complaints))

@@ -81,7 +81,7 @@ def remove(lab: str) -> bool:
     found_any, refusals = False, 0
     trouble: Exception | None = None
     # More than one pass, since the engine may still be creating what a killed run asked for.
-    for _ in Deadline(60):
+    for _ in Deadline(60, missed=f"the engine did not remove the lab {lab}"):
         resources = owned(lab)
         if not resources or (refusals >= MAX_REFUSALS and not is_a_lab(resources)):
             return found_any

@@ -98,6 +98,7 @@ def await_nodes(lab: Lab, hosts: list[str]) -> list[NodeRecord]:
     """Wait until the controller has heard from the slurmd on each of these."""
     ctl = lab.shell(CONTROLLER)
     deadline = Deadline(daemons.START_SECONDS, pace=lambda elapsed: min(0.01 + elapsed / 4, 0.2))
+    deadline.missed = "the nodes did not all register"
     for _ in deadline:
         records = NodeRecord.parse_all(ctl.run_short("scontrol --all show node").stdout)
         ours = [it.fields for it in records if it.fields["NodeHostName"] in hosts]

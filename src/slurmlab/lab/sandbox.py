@@ -9,6 +9,7 @@ from slurmlab.core.archives import archive
 from slurmlab.core.shell import Shell
 from slurmlab.images.engine import engine
 from slurmlab.lab import daemons, resources
+from slurmlab.scenarios.declared import NOTHING, accounting_commands, names_of_qos
 from slurmlab.scenarios.hosts import CONTROLLER, DATABASE
 from slurmlab.scenarios.scenario import MAX_NODES
 from slurmlab.scenarios.spec import ClusterSpec
@@ -104,7 +105,8 @@ class Sandbox:
         daemons.start(shell, "slurmdbd")
         shell.must("mkdir -p /etc/slurm && cat >/etc/slurm/slurm.conf", FOR_SACCTMGR.encode())
         cluster = spec.conf.settings["ClusterName"]
-        commands = [["add", "cluster", cluster], *accounting.first_commands()]
+        qos = accounting_commands(NOTHING, names_of_qos(accounting), spec.source)
+        commands = [["add", "cluster", cluster], *qos]
         if accounts := ",".join(accounting.accounts.keys() - {"root"}):
             commands.append(["add", "account", accounts])
         for command in commands:

@@ -1,14 +1,11 @@
 """Finds what a user would lose by a switch, and saves it on this host."""
 
-import io
-import tarfile
 import tempfile
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from slurmlab.core.paths import project_cache
-from slurmlab.images.engine import engine
 from slurmlab.lab import daemons, fingerprint, first_job
 from slurmlab.lab.cluster import Lab, Manifest
 from slurmlab.scenarios.hosts import CONTROLLER, DATABASE, LOGIN
@@ -74,8 +71,8 @@ def save(lab: Lab, manifest: Manifest, work: Work) -> str:
     parent = project_cache() / "saved"
     parent.mkdir(parents=True, exist_ok=True)
     folder = Path(tempfile.mkdtemp(dir=parent, prefix=time.strftime(f"{lab.name}-%Y%m%d-%H%M%S-")))
-    _copy_out(lab, CONFIG_DIR, folder / "config")
-    _copy_out(lab, "/var/lib/slurm/slurmctld", folder / "state")
+    lab.copy_out(CONFIG_DIR, folder / "config")
+    lab.copy_out("/var/lib/slurm/slurmctld", folder / "state")
     ctl, db = lab.shell(CONTROLLER), lab.shell(DATABASE)
     daemons.start_database(db)
     texts = {
@@ -110,18 +107,3 @@ def ended(lab: Lab, kind: str, jobs: list[str]) -> str:
 def listed(names: list[str]) -> str:
     more = f" and {len(names) - MAX_NAMED} more" if len(names) > MAX_NAMED else ""
     return ", ".join(names[:MAX_NAMED]) + more
-
-
-def _copy_out(lab: Lab, source: str, target: Path) -> None:
-    """Copy files and links alone, with no owner and no special bits."""
-    chunks, _ = engine().api.get_archive(lab.member(CONTROLLER).id, source)
-    with tarfile.open(fileobj=io.BytesIO(b"".join(chunks))) as archive:
-        for entry in archive:
-            path = target / entry.name.partition("/")[2]
-            if entry.isdir():
-                path.mkdir()
-            elif entry.issym():
-                path.symlink_to(entry.linkname)
-            elif file := archive.extractfile(entry):
-                path.write_bytes(file.read())
-                path.chmod(0o600 | entry.mode & 0o100)

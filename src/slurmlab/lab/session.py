@@ -9,12 +9,16 @@ from typing import Any, Protocol
 
 from slurmlab.cluster.cases import Case, Portable
 from slurmlab.cluster.needs import require_needs
+from slurmlab.cluster.options import OF_THE_IMAGE
 from slurmlab.cluster.protocol import ONLY_IN_AN_UPGRADE, Capability, CheckRequest
 from slurmlab.cluster.skips import NotApplicable
 from slurmlab.cluster.sources import known_versions
 from slurmlab.cluster.variables import DEFAULT_NODES, Variables
+from slurmlab.core import channel
 from slurmlab.core.errors import LabError
+from slurmlab.images import store
 from slurmlab.images.build import Recipe, label_of
+from slurmlab.images.layers import Layer
 from slurmlab.jobs.commands import Commands
 from slurmlab.jobs.facts import Facts
 from slurmlab.lab import doctor, jumps, lua, mounts
@@ -22,6 +26,8 @@ from slurmlab.lab.claims import Claim
 from slurmlab.lab.cluster import Lab
 from slurmlab.lab.context import LabContext
 from slurmlab.lab.playbooks import play
+from slurmlab.lab.roles import provision
+from slurmlab.lab.roles.record import Record
 from slurmlab.lab.staging import missing_plugins
 from slurmlab.lab.switcher import Switcher
 from slurmlab.results.masking import Mask
@@ -56,6 +62,7 @@ class LabCluster:
         self._mounts = variables.mounts
         self._nodes = DEFAULT_NODES
         self._clock = ""
+        self._roles: Record | None = None
         # What each scenario that was entered says to no effect.
         self._without_effect: dict[Path, list[str]] = {}
         self.mask = Mask(variables.slurm_conf)
@@ -104,7 +111,7 @@ class LabCluster:
             raise
 
     def _start(self) -> None:
-        wanted = ("lab_slurm", "lab_base", "lab_nodes", "lab_clock")
+        wanted = (*OF_THE_IMAGE, "lab_nodes", "lab_clock")
         given = {key: it for key, it in self.variables.given.items() if key in wanted}
         given |= {"lab_name": self.lab.name, "lab_mounts": self._mounts, "up_applies": False}
         play("up", given, warm=self._switcher.ansible)
@@ -114,8 +121,10 @@ class LabCluster:
         if not self.lab.member(CONTROLLER).running:
             raise LabError(f"The lab {self.lab.name} has stopped. Run up.yml or down.yml.")
         image = self.lab.member(CONTROLLER).image
-        if self.claim().is_kept and {"lab_slurm", "lab_base"} & self.variables.given.keys():
+        if self.claim().is_kept and self.variables.given.keys() & OF_THE_IMAGE:
             wanted = Recipe(self.variables.slurm, self.variables.base, print).tag
+            if (added := self.variables.added) and store.find(wanted):
+                wanted = Layer("packages", wanted, added).tag
             if image != wanted:
                 raise LabError(
                     f"The lab {self.lab.name} runs the image {image}, not {wanted}. "
@@ -128,6 +137,7 @@ class LabCluster:
             self._switcher.overlay = manifest.overlay
         if manifest:
             self._nodes = manifest.lab_nodes
+        self._find_roles(channel.request().get("roles") or (manifest.roles if manifest else ""))
         self._clock = self.variables.clock or (manifest.clock if manifest else "movable")
         if self._clock == "movable" and not jumps.has_library(self.lab):
             self._clock = "real"
@@ -135,22 +145,35 @@ class LabCluster:
         self.version = self.lab.version
         self.image = {"tag": image, "digest": self.lab.member(CONTROLLER).image_id}
 
+    def _find_roles(self, key: str) -> None:
+        name, image, nodes = self.lab.name, self.lab.image, len(self.lab.nodes)
+        if roles := self.variables.roles:
+            self._roles = provision.provide(name, roles, image, nodes, {}, print)
+        elif key:
+            self._roles = provision.renewed(name, key, nodes, print)
+        self._switcher.roles = self._roles.key if self._roles else ""
+
     def cases(self, portable: Portable) -> list[Case]:
         return [case for twin in self._twins for case in twin.cases(portable)]
 
     def describe(self, result: Result) -> None:
         result.slurm, result.image = self.version, self.image
         result.clock = self._clock
+        result.roles = self._roles.names if self._roles else []
         result.slurm_conf = self._switcher.overlay
         result.expect = str(self.variables.expect or "")
         result.notes += self.notes
         for twin in self._twins[:1]:
             result.twin = twin.for_a_result()
 
-    def rerun_variables(self) -> dict[str, object]:
+    def rerun_variables(self) -> dict[str, object] | None:
         """Return the variables that give this cluster again, also where up.yml chose it."""
         given, overlay = dict(self.variables.given), self._switcher.overlay
         given.pop("lab_keep", None)
+        if self._roles:
+            if self._roles.has_variables or self._roles.request.variables is None:
+                return None  # pytest can give a role no variables and no vault.
+            given["lab_roles"] = list(map(str, self._roles.request.roles))
         if self.variables.mounts:
             given["lab_mounts"] = list(map(str, self.variables.mounts))
         if overlay:
@@ -189,11 +212,11 @@ class LabCluster:
         if portable and case:
             require_needs(portable, case, Facts(Commands(self.lab.shell(LOGIN))))
         partition = case.name if case and portable and portable.over == "partitions" else ""
-        context = LabContext(self.lab, self.release, case, partition)
+        context = LabContext(self.lab, self.release, case, partition, self._switcher.ansible)
         if not context.prepare(request.needs_hosts_time):
             self._switcher.mark_dirty()
             self._switcher.enter(scenario.folder)
-            context = LabContext(self.lab, self.release, case, partition)
+            context = LabContext(self.lab, self.release, case, partition, self._switcher.ansible)
             if not context.prepare():
                 nodes = (it for it in context.watch.nodes.values() if not it.idle)
                 states = "; ".join(f"{it.name} is {it.state} ({it.reason})" for it in nodes)
@@ -225,7 +248,8 @@ class LabCluster:
                 raise lua.failure(errors) from None
             raise
         if scenario.folder not in self._without_effect:
-            spec = make_spec(scenario, overlay, self._nodes, self.lab.release)
+            roles = self._roles.changes() if self._roles else None
+            spec = make_spec(scenario, overlay, self._nodes, self.lab.release, roles=roles)
             self._without_effect[scenario.folder] = spec.without_effect
 
     def conclude(self) -> None:

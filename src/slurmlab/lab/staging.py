@@ -11,11 +11,18 @@ from slurmlab.core.archives import archive
 from slurmlab.core.errors import InputError, nearest_name
 from slurmlab.core.paths import ROOT
 from slurmlab.core.shell import COMMAND_NOT_FOUND, Shell
+from slurmlab.lab.cluster import Lab
+from slurmlab.lab.roles import unpack
+from slurmlab.scenarios.hosts import CONTROLLER, LOGIN
 from slurmlab.scenarios.spec import CONFIG_DIR, PROGRAM_KEYS, ClusterSpec
 from slurmlab.slurm.conffile import SlurmConf
 from slurmlab.slurm.settings import escape, known_keys
 
 INTERPRETER = re.compile(rb"#![ \t]*(?:/usr/bin/env[ \t]+(?:-S[ \t]+)?(?=\w+(?![\w=])))?(\S+)")
+NODE_PROGRAMS = {
+    *("Prolog", "Epilog", "TaskProlog", "TaskEpilog"),
+    *("HealthCheckProgram", "RebootProgram", "UnkillableStepProgram"),
+}
 STAGED = "/var/lib/slurm/staged"
 ROLE = ROOT / "roles" / "scenario"
 TEMPLATE = ROLE / "templates" / "slurm.conf.j2"
@@ -34,6 +41,7 @@ def digest(spec: ClusterSpec) -> str:
         spec.plugins,
         spec.job_options,
         spec.clock,
+        spec.roles,
         # Editors keep their own files hidden.
         [it.read_bytes() for it in sorted(ROLE.rglob("[!.]*")) if it.is_file()],
     )
@@ -53,15 +61,20 @@ def missing_plugins(shell: Shell, plugins: Sequence[str]) -> list[str]:
     return [it for it in plugins if f"{it.replace('/', '_')}.so" not in files]
 
 
-def stage(shell: Shell, version: str, spec: ClusterSpec, template: Path = TEMPLATE) -> None:
+def stage(lab: Lab, host: str, version: str, spec: ClusterSpec, template: Path = TEMPLATE) -> None:
     """Write the files to STAGED on a host that has this version of Slurm, and check them."""
+    shell = lab.shell(host)
     for plugin in missing_plugins(shell, spec.plugins):
         raise InputError(f"{spec.source}: Slurm {version} has no plugin {plugin}")
     _check_gathering(spec)
     packed = archive(spec.files | {"slurm.conf": render(spec.conf, template).encode()})
     shell.must(f"rm -rf {STAGED} && mkdir -p {STAGED} && tar -xm -C {STAGED}", packed)
+    unpack.into_folder(lab, spec.roles, "config", STAGED, host)
     _check_lua(shell, spec)
-    _check_programs(shell, spec)
+    for key in PROGRAM_KEYS.intersection(spec.conf.settings):
+        # A role may put a program only on the hosts that run it.
+        home = LOGIN if key.startswith("Srun") else "n1" if key in NODE_PROGRAMS else CONTROLLER
+        _check_program(lab.shell(home) if spec.roles else shell, spec, key)
     _check_syntax(shell, version, spec)
 
 
@@ -85,27 +98,36 @@ def _check_lua(shell: Shell, spec: ClusterSpec) -> None:
         # A Slurm without Lua has no luac either, and will refuse the plugin in its own words.
         if not done.ok and done.status != COMMAND_NOT_FOUND:
             problem = done.output.partition("stdin:")[2] or done.output
-            raise InputError(f"{spec.folder / name}: Lua syntax error, line {problem}")
+            raise InputError(f"{spec.file_of(name)}: Lua syntax error, line {problem}")
 
 
-def _check_programs(shell: Shell, spec: ClusterSpec) -> None:
-    for key in PROGRAM_KEYS.intersection(spec.conf.settings):
-        path = spec.conf.settings[key].replace(f"{CONFIG_DIR}/", f"{STAGED}/")
-        if not set("*?[") & set(path) and not shell.run_short(["test", "-x", path]).ok:
-            raise InputError(
-                f"{spec.origin_of(key)}: {key}: the lab has no program {spec.conf.settings[key]}. "
-                "Put it into the scenario's folder, and give its name alone."
-            )
-        # Slurm only logs that an epilog could not start, so every job would still complete.
-        name = path.removeprefix(f"{STAGED}/")
-        shebang = INTERPRETER.match(spec.files.get(name, b""))
-        interpreter = shebang[1].decode(errors="replace") if shebang else ""
-        lookup = ["sh", "-c", 'command -v "$1"', "sh", interpreter]
-        if interpreter and not shell.run_short(lookup).ok:
-            raise InputError(
-                f"{spec.folder / name}: the lab has no {interpreter}, which its #! line "
-                "names. Use bash or python3, or a lab_base that has it."
-            )
+def _check_program(shell: Shell, spec: ClusterSpec, key: str) -> None:
+    program = spec.conf.settings[key]
+    path = program.replace(f"{CONFIG_DIR}/", f"{STAGED}/")
+    if not set("*?[") & set(path) and not shell.run_short(["test", "-x", path]).ok:
+        if spec.roles and shell.run_short(["test", "-e", path]).ok:
+            raise InputError(f"lab_roles: {key}: {program} is not executable. Give it mode 0755.")
+        remedy = f", or have a role put it on {shell.host}" if spec.roles else ""
+        raise InputError(
+            f"{spec.origin_of(key)}: {key}: the lab has no program {program}. "
+            f"Put it into the scenario's folder and give its name alone{remedy}."
+        )
+    # Slurm only logs that an epilog could not start, so every job would still complete.
+    name = path.removeprefix(f"{STAGED}/")
+    start = shell.run_short(["head", "-c256", path]).stdout.encode() if spec.roles else b""
+    shebang = INTERPRETER.match(start or spec.files.get(name, b""))
+    interpreter = shebang[1].decode(errors="replace") if shebang else ""
+    if interpreter and not shell.run_short(["sh", "-c", 'command -v "$0"', interpreter]).ok:
+        raise InputError(
+            f"{spec.file_of(name) if name in spec.files else program}: the lab has no "
+            f"{interpreter}, which its #! line names. Use bash or python3, or add it with "
+            "lab_packages."
+        )
+    if start and not start.startswith(b"\x7fELF") and not re.match(rb"#![^\r\n]*(\n|$)", start):
+        raise InputError(
+            f"lab_roles: {key}: Slurm can't run {program}. "
+            "It needs a #! line at its very start, and no CRLF line ends."
+        )
 
 
 def _check_syntax(shell: Shell, version: str, spec: ClusterSpec) -> None:

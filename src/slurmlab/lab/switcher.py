@@ -21,6 +21,8 @@ FRESH_SECONDS = 0.5
 class Switcher:
     def __init__(self, lab: Lab, variables: Variables) -> None:
         self.overlay = variables.slurm_conf
+        # The key of what the user's roles changed.
+        self.roles = ""
         # What the user must be told of the switches: what was saved, and which jobs were ended.
         self.notices: list[str] = []
         self.ansible = WarmAnsible()
@@ -88,7 +90,11 @@ class Switcher:
             if event.kind == "notice":
                 self.notices.append(event.text)
 
-        of_the_role = {"scenario_resumes": False, "scenario_saves": self._holds_work}
+        of_the_role = {
+            "scenario_resumes": False,
+            "scenario_saves": self._holds_work,
+            "scenario_roles": self.roles,
+        }
         playbook = "switch" if self._has_all_containers() else "scenario"
         play(playbook, {**variables, **of_the_role}, listener, warm=self.ansible)
         self._holds_work = False
@@ -107,7 +113,7 @@ class Switcher:
         # Whatever goes wrong here, the playbook will mend or name.
         with contextlib.suppress(LabError):
             manifest = lab.manifest()
-            spec = applied.spec_for(lab, variables, manifest)
+            spec = applied.spec_for(lab, variables, manifest, roles=self.roles)
             return spec.nodes == lab.nodes and applied.is_active(lab, spec, manifest)
         return False
 

@@ -31,7 +31,7 @@ MODULES = (
 )
 PLUGINS = (
     ("action", "ansible.builtin.normal"),
-    ("callback", "default"),
+    ("callback", "lab_terminal"),
     ("connection", "local"),
     ("inventory", "host_list"),
     ("shell", "sh"),

@@ -1,6 +1,7 @@
 """Chooses the cluster of a pytest run, and asks it for each check's context."""
 
 import contextlib
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -25,6 +26,7 @@ from slurmlab.upgrades.session import UpgradeCluster
 # What each fixture needs beyond an ordinary user's Slurm. The first lack gives a skip's reason.
 NEEDS = {
     "faults": Capability.FAULTS,
+    "apply": Capability.CHANGES,
     **dict.fromkeys(("prolog", "controller_prolog", "epilog"), Capability.HOOKS),
     **dict.fromkeys(("admin", "hosts", "slurm_lab"), Capability.ROOT),
     "slurm_as": Capability.OTHER_USERS,
@@ -42,8 +44,30 @@ def cluster_of(config: pytest.Config) -> Cluster:
             config.stash[CLUSTER] = UpgradeCluster(variables_of(config), plan)
         else:
             config.stash[CLUSTER] = _lab(variables_of(config))
+        _show_waits(config)
         config.add_cleanup(config.stash[CLUSTER].close)
     return config.stash[CLUSTER]
+
+
+def _show_waits(config: pytest.Config) -> None:
+    """Tell a user who runs pytest of builds and long waits. A playbook does that by itself."""
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    capture = config.pluginmanager.get_plugin("capturemanager")
+    if channel.is_open() or not reporter or not capture:
+        return
+    stack = contextlib.ExitStack()
+    with capture.global_and_fixture_disabled():
+        # This copy still leads to the terminal while a test's output is captured.
+        terminal = stack.enter_context(os.fdopen(os.dup(1), "w", buffering=1))
+    told: set[str] = set()
+
+    def show(event: channel.Event) -> None:
+        if event.kind == "wait" or event.text not in told:
+            told.add(event.text)
+            print(f"\nslurmlab: {event.text}", file=terminal)
+
+    stack.enter_context(channel.showing(show))
+    config.add_cleanup(stack.close)
 
 
 def _lab(variables: Variables) -> Cluster:

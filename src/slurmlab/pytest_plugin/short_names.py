@@ -37,7 +37,7 @@ def pytest_sessionstart(session: pytest.Session) -> None:
         others = session._fixturemanager.getfixturedefs(name, session) or ()
         # A project's own clock, such as a fake one, has nothing to do with the lab's.
         is_in_conftest = any("conftest" in it.func.__module__ for it in others)
-        is_the_projects = name in ("clock", "upgrade") and is_in_conftest
+        is_the_projects = name in ("apply", "clock", "upgrade") and is_in_conftest
         if (are_checks and not is_the_projects) or not others:
             pytest.register_fixture(name=name, func=function, node=session)
 
@@ -112,6 +112,11 @@ def faults(lab_check: LabContext) -> Faults:
     return lab_check.faults()
 
 
+def apply(lab_check: LabContext) -> Callable[..., str]:
+    """Changes the scenario under live jobs: `apply(slurm_conf={...}, files={...})`."""
+    return lab_check.apply
+
+
 def controller_log(lab_check: LabContext) -> ControllerLog:
     """What slurmctld has logged since the check began, or since `mark()`."""
     from slurmlab.lab.logs import ControllerLog
@@ -142,6 +147,6 @@ def upgrade(lab_check: StageContext) -> Rehearsal:
 
 
 FIXTURES: tuple[Callable[..., object], ...] = (
-    *(admin, clock, contest, controller_log, controller_prolog, epilog, expected, faults, gate),
-    *(hosts, new_gate, observe, prolog, scenario, upgrade),
+    *(admin, apply, clock, contest, controller_log, controller_prolog, epilog, expected, faults),
+    *(gate, hosts, new_gate, observe, prolog, scenario, upgrade),
 )

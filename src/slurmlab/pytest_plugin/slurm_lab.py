@@ -22,6 +22,7 @@ class SlurmLab:
         # The tool under test has the host's time, and must not be surprised by a jump.
         context.stop_skipping()
         self.clock = context.clock
+        self.apply = context.apply
         self.version = context.lab.version
         self.slurm = context.slurm(access.tools_user(context.lab))
         self.admin = context.slurm("root")

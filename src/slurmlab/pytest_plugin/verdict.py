@@ -21,12 +21,10 @@ from slurmlab.pytest_plugin.roster import Roster
 from slurmlab.pytest_plugin.settings import unchecked_variables, variables_of
 from slurmlab.pytest_plugin.stash import CONTEXT
 from slurmlab.results.folder import ReportFolder
-from slurmlab.results.model import Check, Outcome, Result
+from slurmlab.results.model import GRAVITY, Check, Result
 from slurmlab.results.recorder import Recorder
 from slurmlab.results.summary import summarise
 
-# Of a check's set-up, body and clean-up, the worst counts.
-GRAVITY: list[Outcome] = ["passed", "skipped", "inconclusive", "failed"]
 MAX_WARNINGS = 20
 
 
@@ -135,6 +133,7 @@ class Verdict:
             check.seconds = round(check.seconds + call.duration, 1)
         if outcome == "passed" and call.when != "call":
             return report
+        # Of a check's set-up, body and clean-up, the worst counts.
         is_worse = GRAVITY.index(outcome) > GRAVITY.index(check.outcome)
         if is_worse or not self._recorder.has_outcome(item.nodeid):
             check.outcome, check.reason = outcome, reason

@@ -10,6 +10,8 @@ from typing import Any, Literal, get_args
 from slurmlab.core.errors import InputError
 
 Outcome = Literal["passed", "failed", "inconclusive", "skipped"]
+# From the best to the worst.
+GRAVITY: list[Outcome] = ["passed", "skipped", "inconclusive", "failed"]
 FORMAT = 1
 NOT_RUN = "the run ended before this check did"
 
@@ -57,6 +59,8 @@ class Result:
     # A lab's is movable or real. It is empty for a site, and in results of earlier releases.
     clock: str = ""
     slurm_conf: dict[str, Any] = field(default_factory=dict)
+    # The user's Ansible roles that were in force, as lab_roles named them.
+    roles: list[str] = field(default_factory=list)
     # What was judged, if it was not a plain lab.
     client: dict[str, str] = field(default_factory=dict)
     site: dict[str, Any] = field(default_factory=dict)

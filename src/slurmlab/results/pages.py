@@ -1,5 +1,7 @@
-"""report.html and matrix.html: single files with no script, in which all text is escaped."""
+"""report.html and matrix.html: single files that need no script, in which all text is escaped."""
 
+import base64
+import hashlib
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,14 +13,16 @@ from slurmlab.results.matrix import Matrix
 from slurmlab.results.model import Result
 from slurmlab.results.summary import proof_line, twin_title
 from slurmlab.results.timeline import lay_out
+from slurmlab.results.topics import case_of, sentence_of, topic_of, topics_of
 
+TEMPLATES = Path(__file__).with_name("templates")
 SIGNS = {"passed": "✔", "failed": "✖", "inconclusive": "?", "skipped": "○"}
 
 
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        loader=jinja2.FileSystemLoader(TEMPLATES),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -26,6 +30,12 @@ def _environment() -> jinja2.Environment:
     )
     environment.globals.update(signs=SIGNS, distinct=_distinct, lay_out=lay_out)
     environment.globals.update(proof_line=proof_line, twin_title=twin_title)
+    environment.globals.update(topics_of=topics_of, topic_of=topic_of)
+    environment.globals.update(sentence_of=sentence_of, case_of=case_of)
+    # By this digest, a page allows our one script and no other.
+    script = (TEMPLATES / "search.js").read_text(encoding="utf-8")
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    environment.globals.update(script=script, script_digest=digest)
     return environment
 
 

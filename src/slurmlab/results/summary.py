@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from slurmlab.results.model import Check, Result
+from slurmlab.results.model import GRAVITY, Check, Result
 
 MAX_LINES_OF_A_REASON = 34
 
@@ -22,6 +22,7 @@ def verdict_line(result: Result) -> str:
         subject += f" on Slurm {result.slurm}"
     subject += f", judged as {result.expect}" if result.expect else ""
     subject += f", with your {', '.join(result.slurm_conf)}" if result.slurm_conf else ""
+    subject += f", with the roles {', '.join(result.roles)}" if result.roles else ""
     line = f"{result.verdict}{subject}: " + ", ".join(f"{counts[it]} {it}" for it in outcomes)
     return f"{line}. {result.site['headline']}" if result.site else line
 
@@ -77,10 +78,22 @@ def upgrade_lines(upgrade: Mapping[str, Any]) -> list[str]:
     ]
 
 
+def next_step(result: Result) -> list[str]:
+    if result.verdict == "passed":
+        return []
+    worst = max(result.checks, key=lambda it: GRAVITY.index(it.outcome), default=None)
+    if worst and worst.outcome == result.verdict and not result.stopped:
+        alone = [f"To run {worst.id.partition('::')[2] or worst.id} alone:", f"  {worst.rerun}"]
+        read = "Next: read the timeline and the evidence in the report."
+        return [read, *alone] if worst.rerun else [read]
+    return ["Next: mend what is named above, and run it again."]
+
+
 def summarise(result: Result, folder: Path) -> str:
     lines = finding_lines(result.twin)
     groups: dict[tuple[str, str], list[Check]] = {}
-    for check in result.checks:
+    # The worst come last, where a terminal still shows them.
+    for check in sorted(result.checks, key=lambda it: GRAVITY.index(it.outcome)):
         if check.outcome != "passed":
             groups.setdefault((check.outcome, check.reason), []).append(check)
     for (outcome, reason), (first, *others) in groups.items():
@@ -99,6 +112,7 @@ def summarise(result: Result, folder: Path) -> str:
     lines += [
         *filter(None, [proof_line(result)]),
         f"Verdict: {verdict_line(result)}",
-        f"Results: {folder}/ (report.html, result.json, junit.xml)",
+        *next_step(result),
+        f"Results: {folder / 'report.html'} (beside it: result.json, junit.xml)",
     ]
     return "\n".join(lines)

@@ -9,7 +9,15 @@ from slurmlab.poller.status import COUNTS_AS
 Placed = tuple[float, dict[str, Any]]
 
 MAX_LANES = 16
-SYMBOLS = {"gate": "◆", "fault": "✖", "preemption": "▼", "command": "●", "clock": "»", "stage": "▶"}
+SYMBOLS = {
+    "gate": "◆",
+    "fault": "✖",
+    "preemption": "▼",
+    "command": "●",
+    "clock": "»",
+    "stage": "▶",
+    "change": "✎",
+}
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""A scenario's QOS, accounts and users, and the commands that create them."""
+"""A scenario's QOS, accounts and users."""
 
 import re
 from dataclasses import dataclass
@@ -44,30 +44,6 @@ class Accounting:
                 raise InputError(f"{where}: users: {user!r} can't be a login name")
         return cls(qos, accounts, users)
 
-    def first_commands(self) -> list[list[str]]:
-        """Return sacctmgr's arguments for making the QOS, which other settings may name."""
-        # slurmdbd makes the QOS `normal` itself.
-        names = [name for name in self.qos if name.lower() != "normal"]
-        return [["add", "qos", ",".join(names)]] if names else []
-
-    def commands(self) -> list[list[str]]:
-        """Return the other arguments for sacctmgr, so ordered that each name exists before it is
-        used.
-        """
-        commands = [
-            ["modify", "qos", name, "set", *_words(options)]
-            for name, options in self.qos.items()
-            if options
-        ]
-        for name, options in self.accounts.items():
-            if name != "root":
-                commands.append(["add", "account", name, *_words(options)])
-            elif options:
-                commands.append(["modify", "account", name, "set", *_words(options)])
-        for name, associations in self.users.items():
-            commands += [["add", "user", name, *_words(it)] for it in associations if it]
-        return commands
-
     def extra_users(self) -> dict[str, int]:
         """Return the uid of each user that the image does not have."""
         names = [name for name in self.users if name not in (*IMAGE_USERS, "root", "slurm")]
@@ -84,5 +60,5 @@ def read_entries(value: object, where: str) -> Entries:
     }
 
 
-def _words(options: dict[str, str]) -> list[str]:
+def words_of(options: dict[str, str]) -> list[str]:
     return [f"{key}={value}" for key, value in options.items()]

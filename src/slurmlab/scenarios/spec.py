@@ -1,7 +1,7 @@
 """Makes a cluster's spec of the lab's defaults, a scenario and lab_slurm_conf, in that order."""
 
 from base64 import b64decode, b64encode
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -12,6 +12,7 @@ from slurmlab.core.paths import DATA
 from slurmlab.scenarios.accounting import Accounting, Entries
 from slurmlab.scenarios.effects import without_effect
 from slurmlab.scenarios.hosts import Host, with_nodes
+from slurmlab.scenarios.roles import RoleChanges
 from slurmlab.scenarios.scenario import GPU_DEVICES, Scenario
 from slurmlab.scenarios.scripts import hides_lua_errors
 from slurmlab.slurm.conffile import SlurmConf
@@ -75,6 +76,11 @@ class ClusterSpec:
     without_effect: list[str]
     # It is movable or real.
     clock: str = "real"
+    # The key of what the user's roles changed, and those of `files` that are theirs.
+    roles: str = ""
+    role_files: list[str] = field(default_factory=list)
+    # The file that `overlay` was read from, if it was.
+    overlay_file: str = ""
 
     @property
     def nodes(self) -> list[str]:
@@ -97,6 +103,10 @@ class ClusterSpec:
             "accounting": Accounting(**data["accounting"]),
         }
         return cls(**data | typed)
+
+    def file_of(self, name: str) -> str:
+        """Return how a message names one of `files`."""
+        return f"{name} of lab_roles" if name in self.role_files else str(self.folder / name)
 
     def origin_of(self, key: str) -> str:
         """Return where the user wrote a key."""
@@ -138,9 +148,13 @@ def make_spec(
     release: Release,
     image: str = "",
     cpus: int = 0,
+    roles: RoleChanges | None = None,
 ) -> ClusterSpec:
     """`cpus` takes the place of the default, for nodes whose size the scenario leaves open."""
     defaults = _defaults()
+    default_partitions = {name: read_layer(it, name) for name, it in defaults["partitions"].items()}
+    if roles:
+        scenario = roles.over(scenario, default_partitions)
     _refuse_fixed_keys(overlay, "lab_slurm_conf")
     for layer in (
         scenario.slurm_conf,
@@ -157,9 +171,7 @@ def make_spec(
         release.pick(release_data()["slurm_conf"]),
         {"GresTypes": ["gpu"]} if scenario.gpus else {},
     ]
-    partitions = scenario.partitions or {
-        name: read_layer(it, name) for name, it in defaults["partitions"].items()
-    }
+    partitions = scenario.partitions or default_partitions
     settings = merge(
         [
             *lab_layers,
@@ -188,7 +200,9 @@ def make_spec(
         reservations=scenario.reservations,
         plugins=scenario.plugins,
         job_options=scenario.job_options,
-        without_effect=sentences,
+        without_effect=[*sentences, *(roles.notes if roles else ())],
+        roles=roles.key if roles else "",
+        role_files=list(roles.files) if roles else [],
     )
 
 
@@ -206,8 +220,13 @@ def _files(scenario: Scenario, release: Release) -> dict[str, bytes]:
     return generated | scenario.files
 
 
+def reserved_keys() -> set[str]:
+    """Return the keys that the lab decides itself, in lower case."""
+    return {key.lower() for key in (*_defaults()["fixed"], *FOREIGN_KEYS)}
+
+
 def _refuse_fixed_keys(layer: Layer, where: str) -> None:
-    reserved = {key.lower() for key in (*_defaults()["fixed"], *FOREIGN_KEYS)}
+    reserved = reserved_keys()
     for key in layer:
         if key.lower() in reserved:
             raise InputError(f"{where}: the lab decides {key} itself. Leave it out.")

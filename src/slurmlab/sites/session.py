@@ -34,6 +34,7 @@ NEVER_ON_A_SITE = {
     Capability.ROOT: "it needs root",
     Capability.OTHER_USERS: "it needs a second user",
     Capability.FAULTS: "it stops a daemon or a node, which is never done on a site",
+    Capability.CHANGES: "it changes the configuration, which is never done on a site",
     Capability.HOOKS: "it makes a Prolog or an Epilog fail or block, which is never done on a site",
     Capability.LOGS: "it reads the daemons' logs, which needs root",
 }

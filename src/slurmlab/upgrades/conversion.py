@@ -13,9 +13,9 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import Any
 
-from slurmlab.core.clock import HOST_CLOCK, Deadline
+from slurmlab.core.clock import HOST_CLOCK, LONG_WAIT_SECONDS, Deadline
 from slurmlab.core.errors import InputError, LabError
-from slurmlab.core.processes import SECONDS_BETWEEN_SIGNS_OF_LIFE, Say
+from slurmlab.core.processes import Say
 from slurmlab.core.shell import Shell
 from slurmlab.images.engine import engine
 from slurmlab.lab import daemons
@@ -187,7 +187,7 @@ class SiteDatabase:
             with contextlib.suppress(BrokenPipeError), process.stdin:
                 for piece in pieces:
                     done += process.stdin.write(piece)
-                    if HOST_CLOCK.now() - spoke > SECONDS_BETWEEN_SIGNS_OF_LIFE:
+                    if HOST_CLOCK.now() - spoke > LONG_WAIT_SECONDS:
                         spoke = HOST_CLOCK.now()
                         self._say(f"Loading the site's database: {done / dump.size:.0%}")
         if process.returncode:
@@ -225,7 +225,7 @@ class SiteDatabase:
                 words = " ".join(dict.fromkeys(KNOWN_WORDS.findall(log)))
                 words = words or "Its log is withheld, since it may hold names from the dump."
                 return round(deadline.elapsed, 1), peak, f"{status.strip()}: {words}"
-            if deadline.elapsed - spoke > SECONDS_BETWEEN_SIGNS_OF_LIFE:
+            if deadline.elapsed - spoke > LONG_WAIT_SECONDS:
                 spoke = deadline.elapsed
                 self._say(f"  {spoke:.0f} s so far, with {peak / 1e9:.1f} GB on disk")
         raise LabError(f"slurmdbd did not start on the site's database within {MOST_SECONDS} s")

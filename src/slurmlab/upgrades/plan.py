@@ -25,6 +25,8 @@ class Build:
     image: str
     version: str
     scenario: str
+    # The key of what the user's roles changed in this image.
+    roles: str = ""
 
     @property
     def release(self) -> Release:

@@ -19,6 +19,7 @@ from slurmlab.jobs.watch import Watch
 from slurmlab.lab import daemons, restart
 from slurmlab.lab.cluster import Lab
 from slurmlab.lab.playbooks import play
+from slurmlab.lab.roles.record import Record
 from slurmlab.lab.warm_ansible import WarmAnsible
 from slurmlab.scenarios.hosts import CONTROLLER, DATABASE, LOGIN
 from slurmlab.scenarios.scenario import read_scenario
@@ -164,8 +165,9 @@ class Rehearsal:
     def _play(self, stage: Stage) -> None:
         nodes, self.refusal = sorted(self.lab.nodes, key=lambda it: it != self.first_node), ""
         scenario = read_scenario(Path(stage.new.scenario))
-        overlay = self._variables.slurm_conf
-        spec = make_spec(scenario, overlay, len(nodes), stage.new.release, stage.new.image, CPUS)
+        overlay, new = self._variables.slurm_conf, stage.new
+        roles = Record.load(new.roles).changes() if new.roles else None
+        spec = make_spec(scenario, overlay, len(nodes), new.release, new.image, CPUS, roles)
         variables = {
             "upgrade_lab": self.lab.name,
             "upgrade_stage": stage.kind,

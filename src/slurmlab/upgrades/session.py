@@ -19,6 +19,7 @@ from slurmlab.lab import playbooks
 from slurmlab.lab.claims import Claim
 from slurmlab.lab.cluster import Lab
 from slurmlab.lab.context import TWIN_PATIENCE
+from slurmlab.lab.roles.record import Record
 from slurmlab.results.masking import Mask
 from slurmlab.results.model import Result
 from slurmlab.scenarios.scenario import Scenario, read_scenario
@@ -32,6 +33,7 @@ WOULD_HARM = "that would harm the jobs which the upgrade carries through. Run it
 LACKS = {
     Capability.SCENARIOS: "it is written for another scenario than the upgrade's, or for no stage",
     Capability.FAULTS: f"it takes nodes or daemons down, and {WOULD_HARM}",
+    Capability.CHANGES: f"it changes the configuration, and {WOULD_HARM}",
     Capability.HOOKS: f"it steers a Prolog or an Epilog, and {WOULD_HARM}",
 }
 
@@ -108,6 +110,7 @@ class UpgradeCluster:
         last = self._plan.builds[-1]
         result.slurm, result.image, result.clock = last.version, {"tag": last.image}, "real"
         result.slurm_conf = self._variables.slurm_conf
+        result.roles = Record.load(last.roles).names if last.roles else []
         result.upgrade = {"versions": [it.version for it in self._plan.builds]}
         if self._rehearsal:
             result.upgrade |= self._rehearsal.for_a_result(self._stages)

@@ -1,4 +1,4 @@
-"""A client's own files, as they are carried into the lab."""
+"""A user's own files, as they are carried into an image or a lab."""
 
 import os
 from pathlib import Path

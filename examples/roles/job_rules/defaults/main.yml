@@ -1,0 +1,3 @@
+---
+# The time limit of a job that asks for none.
+job_rules_minutes: 30

@@ -1,0 +1,1 @@
+"""A user's own Ansible roles. They run once, and what they changed is given to every lab."""

@@ -1,0 +1,50 @@
+"""Gives a lab's hosts what the roles changed."""
+
+import contextlib
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from slurmlab.core.shell import Shell
+from slurmlab.lab import daemons
+from slurmlab.lab.cluster import Lab
+from slurmlab.lab.roles.record import Record
+from slurmlab.scenarios.hosts import CONTROLLER
+
+KEY_FILE = "/var/lib/lab-roles/key"
+
+
+def onto_hosts(lab: Lab, key: str, hosts: Iterable[str] | None = None) -> list[str]:
+    """Return the hosts that did not have it yet. An empty key takes all changes back."""
+
+    def unpack(shell: Shell) -> bool:
+        daemons.await_boot(lab, shell)
+        if shell.run_short(["cat", KEY_FILE]).stdout.strip() == key:
+            return False
+        archive = Record.load(key).archive(shell.host) if key else Path(os.devnull)
+        # A node that the record lacks is about to be removed.
+        if archive.exists():
+            with archive.open("rb") as file:
+                lab.stream(shell.host, f"lab-changes unpack '{key}'", file)
+        return archive.exists()
+
+    chosen = list(lab.members() if hosts is None else hosts)
+    return [it for it, is_new in zip(chosen, lab.on_each(chosen, unpack), strict=True) if is_new]
+
+
+@contextlib.contextmanager
+def on_trial(lab: Lab, key: str, earlier: str) -> Iterator[list[str]]:
+    """Do that, and go back to the earlier roles if the block fails."""
+    try:
+        yield onto_hosts(lab, key) if key else []
+    except BaseException:
+        if key != earlier:
+            onto_hosts(lab, earlier)
+        raise
+
+
+def into_folder(lab: Lab, key: str, part: str, folder: str, host: str = CONTROLLER) -> None:
+    """Unpack the `config` or the `shared` files, with the modes and owners that the roles gave."""
+    if key:
+        with Record.load(key).archive(part).open("rb") as file:
+            lab.stream(host, f"tar --extract --preserve-permissions --touch -C {folder}", file)

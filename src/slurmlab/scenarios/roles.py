@@ -1,0 +1,38 @@
+"""Lays what a user's roles changed in /etc/slurm over a scenario."""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from slurmlab.scenarios.scenario import Scenario
+from slurmlab.slurm.settings import Layer
+
+
+@dataclass(frozen=True)
+class RoleChanges:
+    key: str
+    files: dict[str, bytes]
+    settings: Layer
+    partitions: dict[str, Layer | None]
+    # A sentence for each change that can't be carried over.
+    notes: list[str]
+
+    def over(self, scenario: Scenario, default_partitions: Mapping[str, Layer]) -> Scenario:
+        """The roles ran on the default partitions. Their edits of one hold wherever it exists."""
+        partitions = dict(scenario.partitions or default_partitions)
+        for name, layer in self.partitions.items():
+            if layer is None:
+                partitions.pop(name, None)
+            elif name in partitions or name not in default_partitions:
+                partitions[name] = _replaced(partitions.get(name, {}), layer)
+        return dataclasses.replace(
+            scenario,
+            files=scenario.files | self.files,
+            slurm_conf=_replaced(scenario.slurm_conf, self.settings),
+            partitions=partitions,
+        )
+
+
+def _replaced(layer: Layer, changes: Layer) -> Layer:
+    keys = set(map(str.lower, changes))
+    return {key: it for key, it in layer.items() if key.lower() not in keys} | changes
