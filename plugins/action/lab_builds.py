@@ -14,7 +14,14 @@ from slurmlab.lab.roles import provision
 from slurmlab.results.summary import change_lines, finding_lines
 from slurmlab.scenarios import catalog
 from slurmlab.twins.folder import make_twin
-from slurmlab.upgrades.plan import CPUS, NODES, OWN_SCENARIO, Build, require_ascent
+from slurmlab.upgrades.plan import (
+    CPUS,
+    NODES,
+    OWN_SCENARIO,
+    Build,
+    require_ascent,
+    require_same_start,
+)
 
 
 class ActionModule(LabAction):
@@ -30,6 +37,7 @@ class ActionModule(LabAction):
             require_ascent(builds)
         if variables.is_twin:
             builds = [self._with_twin(variables, *it) for it in enumerate(builds)]
+            require_same_start(builds)
         nodes = None if variables.is_twin else variables.nodes or NODES
         if variables.roles:
             builds = [self._with_roles(variables, it, nodes) for it in builds]

@@ -1,5 +1,6 @@
 """Stages a configuration, makes it live, or puts the previous one back."""
 
+import contextlib
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +20,12 @@ class ActionModule(LabAction):
             case "staged":
                 spec = ClusterSpec.from_data(arguments["spec"])
                 earlier = arguments.get("previous", {}).get("roles", "")
-                with unpack.on_trial(lab, spec.roles, earlier):
+                with contextlib.ExitStack() as undo:
+                    if spec.roles:
+                        undo.callback(unpack.onto_hosts, lab, earlier)
+                        unpack.onto_hosts(lab, spec.roles)
                     staging.stage(lab, CONTROLLER, lab.version, spec, Path(arguments["template"]))
+                    undo.pop_all()
             case "live":
                 reset.go_live(lab, ClusterSpec.from_data(arguments["spec"]))
             case "restored":

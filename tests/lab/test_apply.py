@@ -46,7 +46,7 @@ class Editor:
         return self.lab.shell("squeue -Si -j2,3 -ho'%i %T'").text
 
     def controller(self):
-        return self.lab.shell("pgrep -ox slurmctld", "ctl").text
+        return self.lab.shell("pgrep -o slurmctld", "ctl").text
 
     def apply(self, files=None, **keys):
         self.write(files, **keys)
@@ -131,7 +131,7 @@ def test_a_check_applies_edits_and_the_next_finds_none(lab):
     for _ in range(2):
         done = lab.pytest(CHECKS / "edits.py")
 
-        assert len(lab.checks("passed")) == 3, done.stdout
+        assert len(lab.checks("passed")) == 4, done.stdout
         assert lab.result()["slurm_conf"] == {}
 
 

@@ -86,8 +86,8 @@ def test_a_kept_lab_has_the_new_slurm_and_another_scenario_says_what_it_lacks(la
     assert "26.05" in lab.shell("srun --time=1 sinfo --version").text
     assert any("victim" in it for it in lab.result()["upgrade"]["not_rehearsed"])
     assert "no host can be added" in lab.refused("scenario", nodes=4)
-    lab.play("scenario", nodes=1)
-    assert len(lab.containers()) == 8
+    lab.play("scenario", nodes=2)
+    assert len(lab.containers()) == 10
     lab.play("down")
     assert lab.leftovers() == []
 
@@ -101,7 +101,11 @@ def test_a_setting_that_the_new_slurm_refuses_is_named_first(lab):
         "NodeName=c[01-03] CPUs=12 RealMemory=8000\nPartitionName=all Nodes=ALL Default=YES\n"
     )
 
-    said = lab.refused("upgrade", slurm="20.11,22.05", site_conf=site, site_nodes=3)
+    given = {"slurm": "20.11,22.05", "site_conf": site, "site_nodes": 3}
+    assert "which the upgrade starts from, refuses SelectType" in lab.refused("upgrade", **given)
+    site.write_text(f"{site.read_text()}SelectTypeParameters=CR_Core\n")
+
+    said = lab.refused("upgrade", **given)
 
     assert lab.checks("failed").keys() == {SETTINGS}
     assert not lab.checks("inconclusive")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from slurmlab.clients.situations import SITUATIONS
 from slurmlab.core.paths import ROOT
+from slurmlab.results.topics import sentence_of
 from slurmlab.scenarios import catalog
 from slurmlab.scenarios.scenario import read_scenario
 
@@ -38,7 +39,7 @@ def listing(kind: str | None) -> str:
     """Return a line for each entry. One kind comes without a heading, for scripts."""
     parts = []
     for entries, heading in [KINDS[kind]] if kind else KINDS.values():
-        rows = [(name, " ".join(about.split("\n\n")[0].split())) for name, about in entries()]
+        rows = [(name, sentence_of(name, about.split("\n\n")[0])) for name, about in entries()]
         width = min(30, max(len(name) for name, _ in rows))
         lines = [f"{name:{width}}  {about}".rstrip() for name, about in rows]
         parts.append("\n".join(lines if kind else [f"{heading}:", *lines]))

@@ -4,10 +4,10 @@ import argparse
 import json
 import os
 from dataclasses import dataclass
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from slurmlab.cluster.options import OPTIONS, Option
-from slurmlab.core.errors import InputError
+from slurmlab.core.errors import InputError, nearest_name
 from slurmlab.lab import playbooks
 
 PASSES = "Any other option goes to ansible-playbook, such as -e NAME=VALUE or --ask-vault-pass."
@@ -72,7 +72,7 @@ def add_options(parser: argparse.ArgumentParser, name: str) -> None:
     parser.epilog = f"examples:\n{examples}\n\n{PASSES}"
     parser.formatter_class = argparse.RawDescriptionHelpFormatter
     for it in OPTIONS.values():
-        flag = it.flag.replace("--lab-", "--")
+        flag = _flag(it)
         words = f"{it.help} Such as: {it.example}" if it.example else it.help
         text = words.replace("%", "%%") if verb.uses(it) else argparse.SUPPRESS
         if it.in_pytest == "flag":
@@ -89,13 +89,31 @@ def play(name: str, options: argparse.Namespace, rest: list[str]) -> NoReturn:
     for it in OPTIONS.values():
         if values := getattr(options, it.variable):
             if len(set(values)) > 1 and not it.is_list:
-                raise InputError(f"{it.flag.replace('--lab-', '--')} is given twice. Keep one.")
+                raise InputError(f"{_flag(it)} is given twice. Keep one.")
             given[it.variable] = ",".join(dict.fromkeys(values))
     if rest and not rest[0].startswith("-"):
         raise InputError(
             f"{rest[0]!r} belongs to no option. Join the entries of a list with commas, and put "
             "quotes round a glob."
         )
+    for word in rest:
+        _refuse_a_typo(word.partition("=")[0])
     own = ["-e", json.dumps(playbooks.untemplated(given))] if given else []
     argv = [*playbooks.ANSIBLE_PLAYBOOK, str(playbooks.path_of(VERBS[name].playbook)), *rest, *own]
     os.execve(argv[0], argv, os.environ | playbooks.environment())
+
+
+def _flag(option: Option) -> str:
+    return option.flag.replace("--lab-", "--")
+
+
+def _refuse_a_typo(word: str) -> None:
+    """Name the nearest option of ours. Ansible would only print its own usage."""
+    if word.startswith("--") and (nearest := nearest_name(word, map(_flag, OPTIONS.values()))):
+        # Ansible is slow to import, so it is asked only about a word that is near.
+        from ansible.cli.playbook import PlaybookCLI
+
+        ansible: Any = PlaybookCLI(["ansible-playbook"])
+        ansible.init_parser()
+        if not any(it.startswith(word) for it in ansible.parser._option_string_actions):
+            raise InputError(f"unknown option {word}. Did you mean {nearest}?")

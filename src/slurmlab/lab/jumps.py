@@ -35,7 +35,7 @@ LAUNCH_SECONDS = 2
 # The controller is asked only if it runs, since a command would try again for many seconds.
 WHAT_RUNS = f"""
 date '+now %s'
-pgrep --runstates D,R,S --exact slurmctld >/dev/null || exit 0
+pgrep --runstates D,R,S --exact 'slurmctld(-wlm)?' >/dev/null || exit 0
 export {PARSABLE}
 squeue --all --noheader --states=RUNNING --format='job %A %S %B' &&
 squeue --all --noheader --steps --format='step %i %S' &&
@@ -46,7 +46,7 @@ find /var/lib/slurm/slurmd-* -maxdepth 1 -type s -printf 'socket %f\\n' 2>/dev/n
 SBATCH_POLL_SECONDS = 34
 LATEST_ENDS = f"""
 date +%s
-pgrep --runstates D,R,S --exact slurmctld >/dev/null || exit 0
+pgrep --runstates D,R,S --exact 'slurmctld(-wlm)?' >/dev/null || exit 0
 {PARSABLE} squeue --all --noheader --states=CA,CD,F,NF,OOM,PR,TO --format=%e | grep -x '[0-9]*' || :
 """
 INTERACTIVE_JOBS = "scontrol --all --oneliner show job | grep 'JobState=RUNNING .* BatchFlag=0 '"

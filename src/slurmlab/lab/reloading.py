@@ -8,14 +8,23 @@ from slurmlab.lab.cluster import Lab
 from slurmlab.scenarios.hosts import CONTROLLER
 from slurmlab.slurm.releases import release_data
 
+# If the controller dies of its new settings, scontrol would go on trying to reach it.
+RECONFIGURE = """
+scontrol reconfigure & asking=$!
+while kill -0 $asking 2>/dev/null; do
+  case $(lab-daemon status slurmctld) in *exited*) kill $asking ;; esac
+  sleep 0.02
+done
+wait $asking
+"""
 # A program that starts itself anew keeps its process id, and gets other threads.
-THREADS = "for pid in $(pgrep --exact slurmd); do ls /proc/$pid/task | grep -vx $pid; done; true"
+THREADS = "for it in $(pgrep -x 'slurmd(-wlm)?'); do ls /proc/$it/task | grep -vx $it; done; true"
 
 
 def reconfigure(lab: Lab, nodes: list[str]) -> None:
     ctl = lab.shell(CONTROLLER)
     before = dict(zip(nodes, lab.on_each(nodes, _threads), strict=True))
-    done = ctl.run("scontrol reconfigure")
+    done = ctl.run(RECONFIGURE)
     daemons.await_answer(ctl, "slurmctld", "timeout 6 sinfo")
     if not done.ok:
         raise daemons.SlurmDied(f"{done.output}\n{daemons.log_tail(ctl, 'slurmctld')}")

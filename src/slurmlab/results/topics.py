@@ -38,11 +38,11 @@ def topics_of(result: Result) -> list[Topic]:
     return [Topic(name, checks) for name, checks in groups.items()]
 
 
-def sentence_of(check: Check) -> str:
-    """Return its docstring, or else the words of its name."""
-    name = (check.id.partition("::")[2] or check.id).partition("[")[0].rpartition("::")[2]
+def sentence_of(check_id: str, about: str) -> str:
+    """Return a check's docstring, or else the words of its name."""
+    name = check_id.partition("[")[0].rpartition("::")[2]
     words = name.removeprefix("test_").replace("_", " ")
-    return " ".join(check.about.split()) or f"{words[:1].upper()}{words[1:]}."
+    return " ".join(about.split()) or f"{words[:1].upper()}{words[1:]}."
 
 
 def case_of(check: Check) -> str:

@@ -200,7 +200,7 @@ def make_spec(
         reservations=scenario.reservations,
         plugins=scenario.plugins,
         job_options=scenario.job_options,
-        without_effect=[*sentences, *(roles.notes if roles else ())],
+        without_effect=[*sentences, *(roles.conf.notes if roles else ())],
         roles=roles.key if roles else "",
         role_files=list(roles.files) if roles else [],
     )

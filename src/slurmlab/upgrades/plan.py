@@ -3,12 +3,14 @@
 import re
 from dataclasses import dataclass, field
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 from slurmlab.cluster.cases import STAGES
 from slurmlab.core.errors import InputError
 from slurmlab.core.paths import ROOT
 from slurmlab.slurm.releases import Release
+from slurmlab.twins.record import Record
 
 OWN_SCENARIO = ROOT / "roles" / "upgrade" / "cluster"
 # One node is drained, and jobs run on two. A scenario that leaves their size open gets room.
@@ -42,6 +44,19 @@ def require_ascent(builds: list[Build]) -> None:
                 f"lab_slurm: {new.version} is older than {old.version}. Name the oldest first. "
                 "Going back is part of every rehearsal."
             )
+
+
+def require_same_start(builds: list[Build]) -> None:
+    """Refuse twins of which only the first lacks a setting, which would then come in mid-upgrade."""
+    first, second = (
+        {it.what: it for it in Record.load(Path(build.scenario)).findings if it.how == "refuses"}
+        for build in builds[:2]
+    )
+    for it in (first[what] for what in first if what not in second):
+        raise InputError(
+            f"Slurm {builds[0].version}, which the upgrade starts from, refuses {it.what} "
+            f"({it.where}):\n  {it.words}\nGive the slurm.conf that runs on that version today."
+        )
 
 
 def _numbers(version: str) -> list[int]:

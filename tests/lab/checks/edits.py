@@ -27,6 +27,16 @@ def test_settings_and_lua_change_under_a_job(slurm, gate, apply):
     held.wait_for("COMPLETED", restarts=0)
 
 
+def test_the_clock_still_moves_after_a_reconfigure(slurm, gate, apply, clock):
+    job = slurm.submit(gate.wait, time=60)
+    job.wait_for_start()
+    apply(slurm_conf={"KillWait": "1"})
+
+    clock.advance(hours=2)
+
+    assert job.record().state in ("COMPLETING", "TIMEOUT")
+
+
 def test_a_partition_and_a_node_are_added(slurm, gate, apply):
     held = slurm.submit(gate.wait)
     held.wait_for_start()

@@ -10,4 +10,6 @@ ARG ARCHIVE
 COPY packages.bash build-clock clock/*.c clock/*.h /usr/local/lib/lab/
 RUN bash /usr/local/lib/lab/build-clock
 COPY bin/ /added/usr/local/bin/
+# Ansible's module service looks there first, where a package may have put the real one.
+COPY bin/systemctl /added/usr/bin/
 LABEL slurmlab.built=whole

@@ -42,7 +42,7 @@ def capture(lab: Lab, request: Request, stem: str, folder: Path, tell: Say) -> R
     # What was edited meanwhile may have been read before the edit, so it counts as changed.
     inputs = {str(it): "" if _is_newer(it, began) else record.digest_of(it) for it in sorted(read)}
     after = _conf(lab)
-    changed, partitions, notes = settings.changes_in(before, after)
+    conf = settings.changes_in(before, after)
 
     def pack(part: str) -> None:
         host, kind = (part, "host") if part in hosts else (CONTROLLER, part)
@@ -52,11 +52,11 @@ def capture(lab: Lab, request: Request, stem: str, folder: Path, tell: Say) -> R
     side_by_side(pack, hosts, 8)
     pack("config")
     pack("shared")
-    notes += _leave_out_generated(folder / "config.tar")
+    conf.notes.extend(_leave_out_generated(folder / "config.tar"))
     _require_only_files(lab, before == after)
     kept = dataclasses.replace(request, variables=None) if vault.passwords() else request
     key = f"{stem}-{store.digest(inputs, began)[:16]}"
-    return Record(key, kept, bool(request.variables), inputs, changed, partitions, notes)
+    return Record(key, kept, bool(request.variables), inputs, conf)
 
 
 def _is_newer(path: Path, moment: float) -> bool:

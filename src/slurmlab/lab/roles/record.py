@@ -6,7 +6,7 @@ import json
 import os
 import tarfile
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +14,7 @@ from slurmlab.cluster.roles import UsersRole
 from slurmlab.core.errors import InputError, LabError
 from slurmlab.core.paths import user_cache
 from slurmlab.images import store
-from slurmlab.scenarios.roles import RoleChanges
-from slurmlab.slurm.settings import Layer
+from slurmlab.scenarios.roles import ConfChanges, RoleChanges
 
 FILE = "record.json"
 MAX_FILES_OF_A_ROLE = 20_000
@@ -46,10 +45,7 @@ class Record:
     has_variables: bool
     # The digest of each file and folder that the play read.
     inputs: dict[str, str]
-    # What they changed in slurm.conf. A partition that they removed is None.
-    settings: Layer = field(default_factory=dict)
-    partitions: dict[str, Layer | None] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
+    conf: ConfChanges
 
     @classmethod
     def load(cls, key: str) -> "Record":
@@ -60,7 +56,8 @@ class Record:
                 "What this lab's roles changed is no longer in the cache. Give lab_roles again."
             ) from None
         roles = [UsersRole(**it) for it in data["request"]["roles"]]
-        return cls(**data | {"request": Request(**data["request"] | {"roles": roles})})
+        request = Request(**data["request"] | {"roles": roles})
+        return cls(**data | {"request": request, "conf": ConfChanges(**data["conf"])})
 
     def save(self, folder: Path) -> None:
         (folder / FILE).write_text(json.dumps(dataclasses.asdict(self)), encoding="utf-8")
@@ -84,7 +81,7 @@ class Record:
                 for it in archive
                 if it.isfile() and (file := archive.extractfile(it))
             }
-        return RoleChanges(self.key, files, self.settings, self.partitions, self.notes)
+        return RoleChanges(self.key, files, self.conf)
 
 
 def files_of(path: Path) -> Iterator[Path]:

@@ -1,8 +1,7 @@
 """Gives a lab's hosts what the roles changed."""
 
-import contextlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 from slurmlab.core.shell import Shell
@@ -14,33 +13,20 @@ from slurmlab.scenarios.hosts import CONTROLLER
 KEY_FILE = "/var/lib/lab-roles/key"
 
 
-def onto_hosts(lab: Lab, key: str, hosts: Iterable[str] | None = None) -> list[str]:
-    """Return the hosts that did not have it yet. An empty key takes all changes back."""
+def onto_hosts(lab: Lab, key: str, hosts: Iterable[str] | None = None) -> None:
+    """Do it on each host that has another key. An empty key takes all changes back."""
 
-    def unpack(shell: Shell) -> bool:
+    def unpack(shell: Shell) -> None:
         daemons.await_boot(lab, shell)
         if shell.run_short(["cat", KEY_FILE]).stdout.strip() == key:
-            return False
+            return
         archive = Record.load(key).archive(shell.host) if key else Path(os.devnull)
         # A node that the record lacks is about to be removed.
         if archive.exists():
             with archive.open("rb") as file:
                 lab.stream(shell.host, f"lab-changes unpack '{key}'", file)
-        return archive.exists()
 
-    chosen = list(lab.members() if hosts is None else hosts)
-    return [it for it, is_new in zip(chosen, lab.on_each(chosen, unpack), strict=True) if is_new]
-
-
-@contextlib.contextmanager
-def on_trial(lab: Lab, key: str, earlier: str) -> Iterator[list[str]]:
-    """Do that, and go back to the earlier roles if the block fails."""
-    try:
-        yield onto_hosts(lab, key) if key else []
-    except BaseException:
-        if key != earlier:
-            onto_hosts(lab, earlier)
-        raise
+    lab.on_each(lab.members() if hosts is None else hosts, unpack)
 
 
 def into_folder(lab: Lab, key: str, part: str, folder: str, host: str = CONTROLLER) -> None:
