@@ -47,7 +47,7 @@ def require_ascent(builds: list[Build]) -> None:
 
 
 def require_same_start(builds: list[Build]) -> None:
-    """Refuse twins of which only the first lacks a setting, which would then come in mid-upgrade."""
+    """Refuse twins of which only the first lacks a setting, which would change in mid-upgrade."""
     first, second = (
         {it.what: it for it in Record.load(Path(build.scenario)).findings if it.how == "refuses"}
         for build in builds[:2]

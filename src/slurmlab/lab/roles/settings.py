@@ -36,9 +36,9 @@ def changes_in(before: SlurmConf[str], after: SlurmConf[str]) -> ConfChanges:
     nodes = [_difference(before.nodes.get(name, {}), it) for name, it in after.nodes.items()]
     if before.nodes.keys() != after.nodes.keys() or any(it != nodes[0] for it in nodes):
         raise InputError(
-            f"lab_roles: a role changed the nodes in slurm.conf. They must stay {fold(before.nodes)}, "
-            "and all alike, since each scenario lays out its own. Describe others in a scenario, "
-            "or give a whole slurm.conf as lab_site_conf."
+            f"lab_roles: a role changed the nodes in slurm.conf. They must stay "
+            f"{fold(before.nodes)}, and all alike, since each scenario lays out its own. Describe "
+            "others in a scenario, or give a whole slurm.conf as lab_site_conf."
         )
     layers = (_difference(before.settings, after.settings), nodes[0])
     kept = [key for layer in layers for key in layer if key.lower() in reserved_keys()]
