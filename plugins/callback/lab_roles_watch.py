@@ -9,6 +9,12 @@ from slurmlab.core import channel
 MAX_LINES = 15
 
 
+def _name(task: Any) -> str:
+    """Return "ROLE : TASK". Ansible would give the role's whole path."""
+    role, colon, own = str(task.get_name()).partition(" : ")
+    return f"{role.rpartition('/')[2]}{colon}{own}" if colon else role
+
+
 class CallbackModule(CallbackBase):
     CALLBACK_VERSION = 2.0
     CALLBACK_TYPE = "aggregate"
@@ -20,7 +26,7 @@ class CallbackModule(CallbackBase):
         self._failures: dict[str, str] = {}
 
     def v2_playbook_on_task_start(self, task: Any, is_conditional: bool) -> None:
-        channel.emit(channel.Event("progress", task.get_name()))
+        channel.emit(channel.Event("progress", _name(task)))
 
     def v2_runner_on_ok(self, result: Any) -> None:
         # These change nothing on a host.
@@ -34,7 +40,7 @@ class CallbackModule(CallbackBase):
         keys = ("censored", "msg", "stderr")
         said = (it[key] for it in (found, *items) for key in keys if it.get(key))
         lines = "\n".join(dict.fromkeys(map(str, said))).splitlines()[-MAX_LINES:]
-        where = f"the task {result.task.get_name()!r} ({result.task.get_path()})"
+        where = f"the task {_name(result.task)!r} ({result.task.get_path()})"
         host = result.host.get_name()
         self._failures[host] = "\n  ".join([f"{where} failed on {host}:", *lines])
 

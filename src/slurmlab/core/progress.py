@@ -12,8 +12,6 @@ from slurmlab.core.errors import LabError
 from slurmlab.core.paths import user_cache
 from slurmlab.core.processes import Say, stream
 
-SECONDS_BETWEEN_DETAILS = 0.5
-
 
 @dataclass(frozen=True)
 class Status:
@@ -50,12 +48,9 @@ def step(what: str, say: Say, kind: str, usual_seconds: float) -> Iterator[Say]:
     with contextlib.suppress(OSError, ValueError):
         usual_seconds = float(note.read_text(encoding="utf-8"))
     status, began = Status(what, seconds=usual_seconds), HOST_CLOCK.now()
-    told = began
 
     def tell(detail: str) -> None:
-        nonlocal told
-        if detail and HOST_CLOCK.now() - told > SECONDS_BETWEEN_DETAILS:
-            told = HOST_CLOCK.now()
+        if detail:
             replace(status, detail=detail[:100]).tell()
 
     say(f"{what} ...")

@@ -5,6 +5,7 @@ Only what differs from the last spec is touched. After a mistake, all of it is p
 
 import contextlib
 import dataclasses
+import re
 import shlex
 
 from slurmlab.core.errors import InputError, LabError
@@ -22,6 +23,7 @@ from slurmlab.scenarios.declared import reservation_commands
 from slurmlab.scenarios.hosts import CONTROLLER, DATABASE, LOGIN
 from slurmlab.scenarios.scripts import LUA_KEYS
 from slurmlab.scenarios.spec import CONFIG_DIR, ClusterSpec
+from slurmlab.slurm.ranges import expand
 
 # It takes the folder to copy from, and the names. A reader sees the old file or the new one.
 PLACE = f"""
@@ -110,6 +112,11 @@ class Application:
             threats["after this change of their nodes"] = [running, f"--nodelist={nodes}"]
         for key in (it for it in changes.settings if it in KEYS_OF_RUNNING_JOBS):
             threats[f"with another {key}"] = [running]
+        if removed := changes.old.conf.nodes.keys() - self._spec.conf.nodes.keys():
+            waiting = self._ctl.must("squeue --all --states=PENDING -ho'%i %n'").splitlines()
+            wishes = (line.partition(" ") for line in waiting)
+            if jobs := [job for job, _, own in wishes if removed.intersection(expand(own))]:
+                return f"These jobs wait for a node that would be gone: {saving.listed(jobs)}."
         for why, options in threats.items():
             if jobs := self._ctl.must(["squeue", "--all", "-ho%i", *options]).split():
                 return f"Slurm would lose these jobs {why}: {saving.listed(jobs)}."
@@ -207,7 +214,8 @@ class Application:
         """Have Slurm load the scripts and try a job on them, and look for its complaints."""
         spec = self._spec
         if self.action:
-            reset.refuse_ignored_settings(spec, log.text())
+            # What Slurm says of a job, such as one that ran on a node which is gone, is no mistake.
+            reset.refuse_ignored_settings(spec, re.sub(".*JobId=.*", "", log.text()))
         if self._changes.nodes or "gres.conf" in self._changes.files:
             out_of_service = self._changes.old.conf.nodes.keys() - usable
             self._require_nodes(spec.conf.nodes.keys() - out_of_service)
