@@ -65,6 +65,16 @@ def start() -> Iterator[Row]:
         yield "one forwarded squeue", each, unit, "at most 0.03"
 
 
+def edit() -> Iterator[Row]:
+    unit = bare()
+    with scratch_folder() as scratch:
+        folder = shutil.copytree(ROOT / "scenarios" / "lua-submit", Path(scratch, "mine"))
+        with running(scenario=folder):
+            with (folder / "job_submit.lua").open("a", encoding="utf-8") as file:
+                print("-- An edit.", file=file)
+            yield "apply.yml, after an edit of Lua", playbook("apply"), unit, "at most 1"
+
+
 def requeue_seconds(**variables: object) -> float:
     with running(scenario="requeue-prolog", **variables):
         return one_check(RETRY)[1]
@@ -215,7 +225,7 @@ def importing() -> Iterator[Row]:
 GROUPS = {
     it.__name__: it
     for it in (
-        *(polling, importing, reporting, start, fixture, requeue),
+        *(polling, importing, reporting, start, edit, fixture, requeue),
         *(nodes, acceptance, twin, client, suite, upgrade, dump),
     )
 }
