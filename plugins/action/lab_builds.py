@@ -1,6 +1,7 @@
 """Builds an image for each Slurm of an upgrade, and makes the twin for each."""
 
 from dataclasses import asdict, replace
+from itertools import pairwise
 from typing import Any
 
 from slurmlab.app.action import LabAction
@@ -22,6 +23,7 @@ from slurmlab.upgrades.plan import (
     require_ascent,
     require_same_start,
 )
+from slurmlab.upgrades.settings import findings_on
 
 
 class ActionModule(LabAction):
@@ -36,11 +38,15 @@ class ActionModule(LabAction):
             builds.append(Build(image, slurm_version(image), scenario))
             require_ascent(builds)
         if variables.is_twin:
+            variables = Variables({"lab_site_nodes": NODES, **variables.given})
             builds = [self._with_twin(variables, *it) for it in enumerate(builds)]
             require_same_start(builds)
         nodes = None if variables.is_twin else variables.nodes or NODES
         if variables.roles:
             builds = [self._with_roles(variables, it, nodes) for it in builds]
+        builds[1:] = [
+            replace(new, findings=findings_on(variables, old, new)) for old, new in pairwise(builds)
+        ]
         return {"builds": list(map(asdict, builds)), "nodes": nodes, "cpus": CPUS}
 
     def _with_roles(self, variables: Variables, build: Build, nodes: int | None) -> Build:

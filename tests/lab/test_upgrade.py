@@ -113,6 +113,18 @@ def test_a_setting_that_the_new_slurm_refuses_is_named_first(lab):
     assert said.index("refuses AccountingStoreJobComment") < said.index(f"{CARRIED_OUT}[before]")
 
 
+@pytest.mark.slow
+def test_settings_beside_a_twin_are_put_to_the_new_slurm_first(lab):
+    ignored = {"SchedulerParameters": ["no_env_cache"]}
+    assert "no_env_cache" in lab.play("upgrade", slurm_conf=ignored, keep=True).text
+    assert "no_env_cache" in (lab.reports / "report.html").read_text().partition("change first")[2]
+    lab.play("down")
+
+    lab.refused("upgrade", slurm="20.11,22.05", slurm_conf={"AccountingStoreJobComment": "YES"})
+
+    assert "AccountingStoreJobComment" in lab.checks("failed")[SETTINGS]
+
+
 @pytest.mark.parametrize(
     ("variables", "message"),
     [
@@ -262,8 +274,10 @@ def test_no_address_in_a_dump_is_called_and_its_disk_goes(lab, monkeypatch, is_g
         ("20.11", {}, "not a database of Slurm 24.11.5.*too old"),
         ("24.11", {"options": "--no-data slurm_acct_db"}, "has no rows"),
         ("24.11", {"options": "--compact slurm_acct_db"}, "--compact"),
+        ("24.11", {"then": "drop table heron_job_table;"}, "lacks the job table"),
+        ("24.11", {"then": "delete from heron_job_table;"}, "holds no job"),
     ],
-    ids=["newer", "newer-slurmdbd", "too-old", "no-data", "compact"],
+    ids=["newer", "newer-slurmdbd", "too-old", "no-data", "compact", "no-table", "no-job"],
 )
 def test_a_dump_that_does_not_fit_is_refused_by_name(lab, version, making, message):
     path = make_dump(version, 10, lab.folder / "dump.sql", **making)

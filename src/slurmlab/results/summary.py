@@ -66,7 +66,10 @@ def upgrade_lines(upgrade: Mapping[str, Any]) -> list[str]:
     for it in upgrade.get("outages", ()):
         longest[it["daemon"]] = max(longest.get(it["daemon"], 0), it["seconds"])
     outages = ", ".join(f"{daemon} {seconds:g} s" for daemon, seconds in longest.items())
+    missing = ", ".join(upgrade.get("missing", ()))
     return [
+        *finding_lines(upgrade),
+        *([f"Not rehearsed, for reasons that the report gives: {missing}."] if missing else []),
         *(f"Going back: {it}" for it in upgrade.get("losses", ())),
         *([f"In the lab, each daemon was down for at most: {outages}."] if outages else []),
         *(

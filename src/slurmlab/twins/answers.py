@@ -50,6 +50,10 @@ def _telling(complaints: list[str]) -> list[str]:
     return [it for it in found if not NOISE.search(it) or "fatal" in it]
 
 
+def complaints_in(log: str) -> list[str]:
+    return _telling(COMPLAINT.findall(log))
+
+
 class Answers:
     """Slurm's answers to configurations. Each is asked for once."""
 
@@ -90,6 +94,6 @@ class Answers:
         if works and (has_mpi or "CliFilterPlugins" in settings):
             # Only Slurm's commands load these plugins.
             output = self._shell.run("timeout 20 srun --test-only true").output
-            if NOT_LOADED.search("\n".join(_telling(COMPLAINT.findall(output)))):
+            if NOT_LOADED.search("\n".join(complaints_in(output))):
                 works, said = False, output
-        return Answer(works, _telling(COMPLAINT.findall(self._sandbox.logs() + said)))
+        return Answer(works, complaints_in(self._sandbox.logs() + said))

@@ -93,7 +93,7 @@ def convert(lab: str, dump: Dump, builds: list[Build], say: Say) -> list[dict[st
 class SiteDatabase:
     def __init__(self, shell: Shell, container: str, say: Say) -> None:
         self._shell, self._container, self._say = shell, container, say
-        self._loading: dict[str, float] = {}
+        self._loading: dict[str, object] = {}
 
     def load(self, dump: Dump, first: Build) -> None:
         self._require_disk(dump)
@@ -113,7 +113,10 @@ class SiteDatabase:
         self._ask("drop table if exists cluster_table, convert_version_table")
         began = HOST_CLOCK.now()
         self._feed(dump, dump.sql(collations))
+        self._require_jobs(dump)
         self._loading = {
+            "dump_name": dump.path.name,
+            "clusters": len(self._tables(r".+_job_table")),
             "dump_bytes": dump.size,
             "load_seconds": round(HOST_CLOCK.now() - began, 1),
         }
@@ -142,6 +145,22 @@ class SiteDatabase:
             raise LabError(
                 f"{dump.path} needs about {needed / 1e9:.1f} GB of Docker's disk, which has "
                 f"{free / 1e9:.1f} GB free. Nothing was loaded. Make room, or use a larger machine."
+            )
+
+    def _require_jobs(self, dump: Dump) -> None:
+        """Refuse a dump that leaves out what a conversion spends its time on."""
+        tables = set(self._tables(".+"))
+        for own in self._tables(r".+_assoc_table"):
+            for kind in ("job", "step"):
+                if own.replace("_assoc_table`", f"_{kind}_table`") not in tables:
+                    raise InputError(
+                        f"{dump.path} lacks the {kind} table of a cluster. Was it made with "
+                        f"--ignore-table? {HOW_TO_DUMP}"
+                    )
+        rows = "".join(f"select 1 from {it} limit 1;" for it in self._tables(r".+_job_table"))
+        if not self._ask(rows).strip():
+            raise InputError(
+                f"{dump.path} holds no job, so its conversion would show nothing. {HOW_TO_DUMP}"
             )
 
     def _require_no_newer(self, dump: Dump, first: Build) -> None:

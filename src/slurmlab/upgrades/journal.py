@@ -55,6 +55,7 @@ class Journal:
                 {"name": it.name, "about": STAGES[it.kind], "seconds": self._seconds.get(it.name)}
                 for it in stages
             ],
+            "missing": list(self.missing),
             "outages": self._outages,
             "losses": self.losses,
             "not_rehearsed": [*left_out, *NEVER_REHEARSED],

@@ -29,6 +29,8 @@ class Build:
     scenario: str
     # The key of what the user's roles changed in this image.
     roles: str = ""
+    # The user's settings that this Slurm refuses or ignores, unlike the one before it.
+    findings: list[dict[str, str]] = field(default_factory=list)
 
     @property
     def release(self) -> Release:

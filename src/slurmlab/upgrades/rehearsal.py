@@ -19,16 +19,14 @@ from slurmlab.jobs.watch import Watch
 from slurmlab.lab import daemons, restart
 from slurmlab.lab.cluster import Lab
 from slurmlab.lab.playbooks import play
-from slurmlab.lab.roles.record import Record
 from slurmlab.lab.warm_ansible import WarmAnsible
 from slurmlab.scenarios.hosts import CONTROLLER, DATABASE, LOGIN
-from slurmlab.scenarios.scenario import read_scenario
-from slurmlab.scenarios.spec import make_spec
 from slurmlab.slurm.upgrades import why_unsupported
 from slurmlab.twins.record import Finding, twins_among
 from slurmlab.upgrades.conversion import COLUMNS
 from slurmlab.upgrades.journal import Journal
-from slurmlab.upgrades.plan import CPUS, Plan, Stage
+from slurmlab.upgrades.plan import OWN_SCENARIO, Plan, Stage
+from slurmlab.upgrades.settings import spec_on
 from slurmlab.upgrades.workload import Workload
 
 
@@ -84,9 +82,11 @@ class Rehearsal:
 
     def findings(self) -> list[Finding]:
         """Return the site's settings that this step's new Slurm refuses or warns of."""
-        for twin in twins_among([Path(self.stage.new.scenario)]):
-            return twin.record.findings
-        raise NotApplicable("no site's settings were given. Give them with lab_site_conf")
+        new, twins = self.stage.new, twins_among([Path(self.stage.new.scenario)])
+        if Path(new.scenario) == OWN_SCENARIO and not self._variables.slurm_conf:
+            raise NotApplicable("no site's settings were given. Give them with lab_site_conf")
+        of_the_site = (it for twin in twins for it in twin.record.findings)
+        return [*of_the_site, *(Finding(**it) for it in new.findings)]
 
     def require_health(self) -> None:
         if not self.trouble:
@@ -164,10 +164,7 @@ class Rehearsal:
 
     def _play(self, stage: Stage) -> None:
         nodes, self.refusal = sorted(self.lab.nodes, key=lambda it: it != self.first_node), ""
-        scenario = read_scenario(Path(stage.new.scenario))
-        overlay, new = self._variables.slurm_conf, stage.new
-        roles = Record.load(new.roles).changes() if new.roles else None
-        spec = make_spec(scenario, overlay, len(nodes), new.release, new.image, CPUS, roles)
+        spec = spec_on(stage.new, self._variables.slurm_conf, len(nodes))
         variables = {
             "upgrade_lab": self.lab.name,
             "upgrade_stage": stage.kind,
@@ -207,6 +204,7 @@ class Rehearsal:
     def for_a_result(self, stages: list[Stage]) -> dict[str, Any]:
         return {
             "conversions": self.plan.conversions,
+            "findings": [it for build in self.plan.builds for it in build.findings],
             "timeline": [dataclasses.asdict(it) for it in self.watch.history.events],
             **self.journal.for_a_result(stages),
         }

@@ -17,7 +17,7 @@ from slurmlab.core.processes import Say
 from slurmlab.images import store
 from slurmlab.images.engine import engine
 from slurmlab.images.outside import download_settings
-from slurmlab.lab import daemons, fingerprint, resources, restart
+from slurmlab.lab import daemons, fingerprint, resources, restart, staging
 from slurmlab.lab.cluster import Lab
 from slurmlab.lab.roles import record, settings
 from slurmlab.lab.roles.play import run_roles
@@ -113,6 +113,8 @@ def _require_only_files(lab: Lab, has_same_conf: bool) -> None:
         restart.resume(lab, manifest)
     except daemons.SlurmDied as error:
         raise InputError(f"lab_roles: after the roles, Slurm does not start: {error}") from None
+    # The roles' slurm.conf may turn accounting off, which would look like a change of all accounts.
+    lab.shell(CONTROLLER).must(["cp", f"{staging.STAGED}/slurm.conf", CONFIG_DIR])
     parts = NOT_IN_FILES if has_same_conf else NOT_IN_FILES - {"partitions", "nodes"}
     if changed := sorted(parts.intersection(fingerprint.changed_parts(lab, manifest))):
         raise InputError(
