@@ -35,15 +35,18 @@ class Editor:
         self.lab, self.description = lab, dict(FIRST)
         self.write({"job_submit.lua": LUA.format("")})
         lab.play("up", slurm=version, scenario=self.folder)
-        lab.shell("sbatch -wn1 --wrap='tail -f /dev/null' && sbatch -pside --hold --wrap=true")
-        wait_until(lambda: self.jobs() == "2 RUNNING 3 PENDING", "the job's start")
+        self.running, self.held = (
+            lab.shell(f"sbatch --parsable {it}").text
+            for it in ("-wn1 --wrap='tail -f /dev/null'", "-pside --hold --wrap=true")
+        )
+        wait_until(lambda: self.jobs() == "RUNNING PENDING", "the job's start")
 
     def write(self, files=None, **keys):
         text = json.dumps(self.description | keys)
         self.folder = self.lab.scenario("mine", {"scenario.yml": text} | (files or {}))
 
     def jobs(self):
-        return self.lab.shell("squeue -Si -j2,3 -ho'%i %T'").text
+        return self.lab.shell(f"squeue -Si -j{self.running},{self.held} -ho%T").text
 
     def controller(self):
         return self.lab.shell("pgrep -o slurmctld", "ctl").text
@@ -52,7 +55,7 @@ class Editor:
         self.write(files, **keys)
         self.description |= keys
         said = self.lab.play("apply").text
-        assert self.jobs() == "2 RUNNING 3 PENDING"
+        assert self.jobs() == "RUNNING PENDING"
         return said
 
     def refused(self, files=None, **keys):
@@ -61,7 +64,7 @@ class Editor:
         self.write(files, **keys)
         said = self.lab.refused("apply")
         self.write(saved)
-        assert (self.lab.shell(STATE).text, self.jobs()) == (before, "2 RUNNING 3 PENDING")
+        assert (self.lab.shell(STATE).text, self.jobs()) == (before, "RUNNING PENDING")
         return said
 
     def comment(self):
@@ -98,7 +101,7 @@ def test_each_edit_takes_effect_with_the_least_that_it_needs(lab, version):
     assert editor.controller() != first
     editor.apply(nodes=2)
     assert len(lab.containers()) == 5
-    assert lab.shell("sacct -nXj1 -ostate").text == "COMPLETED"
+    assert lab.shell("sacct -nX --name=slurmlab-ready -ostate").text == "COMPLETED"
     assert "changed=0" in lab.play("up", slurm=version, scenario=editor.folder).text
 
 
@@ -119,8 +122,8 @@ def test_a_mistake_leaves_the_lab_as_it_was(lab, version):
     assert "Slurm refuses it" in editor.refused(**setting(PriorityType="priority/nosuch"))
     assert "Invalid" in editor.refused(**setting(SchedulerParameters=["bf_interval=-5"]))
     assert "a change of ClusterName" in editor.refused(**setting(ClusterName="other"))
-    assert "without the partition side: 3" in editor.refused(partitions={"main": {"Nodes": "ALL"}})
-    assert "of their nodes: 2" in editor.refused(node={"CPUs": "8"})
+    assert f"partition side: {editor.held}" in editor.refused(partitions={"main": {"Nodes": "ALL"}})
+    assert f"of their nodes: {editor.running}" in editor.refused(node={"CPUs": "8"})
     assert "Slurm refuses" in editor.refused(qos={"fast": {"Priority": "5"}, "new": {"Bad": "1"}})
     assert editor.comment() == "good"
 

@@ -32,6 +32,7 @@ def spec(files=(), roles=None, overlay=(), **description):
         ({"slurm_conf": {"JobSubmitPlugins": "lua"}}, "reconfigure", "reconfigure"),
         ({"users": {"carol": {}}}, "reconfigure", "reconfigure"),
         ({"slurm_conf": {"SchedulerType": "sched/builtin"}}, "restart", "reconfigure"),
+        ({"slurm_conf": {"SchedulerParameters": ["bf_interval=9"]}}, "restart", "reconfigure"),
         ({"files": {"topology.conf": b"#"}}, "restart", "reconfigure"),
         ({"slurm_conf": {"SlurmdPort": "7000"}}, "restart", "restart"),
         ({"nodes": 3}, "restart", "restart"),

@@ -85,6 +85,8 @@ class Changes:
         read_at_start = [it for it in self.files if it.endswith((".conf", ".yaml", ".so"))]
         if not release.pick(release_data()["reconfigure_restarts"]):
             causes += [it for it in read_at_start if it != "slurm.conf"]
+            # Backfill would first sleep out its old interval, and only then complain of a mistake.
+            causes += ["backfill's options"] if _backfill(self.old) != _backfill(self.new) else []
         causes += ["the nodes"] if self.nodes else []
         if causes:
             return "restart", causes
@@ -105,6 +107,10 @@ class Changes:
 
 def _differing(old: Mapping[str, object], new: Mapping[str, object]) -> list[str]:
     return [key for key in {**old, **new} if old.get(key) != new.get(key)]
+
+
+def _backfill(spec: ClusterSpec) -> list[str]:
+    return re.findall(r"(?i)\bbf_[^,]*", spec.conf.settings.get("SchedulerParameters", ""))
 
 
 def _resources(settings: Mapping[str, str]) -> dict[str, str]:
