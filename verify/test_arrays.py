@@ -18,7 +18,7 @@ def squeue_rows(slurm, array):
 
 @pytest.mark.portable(needs=("arrays", "accounting"), starts=3)
 def test_throttle_lets_one_task_run_at_a_time(slurm, gate):
-    """The other tasks wait for that very reason, and all of them run in the end."""
+    """An array's throttle runs one task at a time, names itself as the reason, and starves none."""
     array = slurm.submit_array("0-2%1", gate.wait)
 
     array.wait_for_tasks(RUNNING=[0], PENDING=[1, 2])
@@ -33,7 +33,7 @@ def test_throttle_lets_one_task_run_at_a_time(slurm, gate):
 
 
 def test_first_task_done_while_others_run_and_wait(slurm, gate):
-    """The array is running although its first row reads COMPLETED, and keeps its throttle."""
+    """An array is still running although its first row reads COMPLETED, and keeps its throttle."""
     array = slurm.submit_array("0-7%2", gate.wait)
     array.wait_for_tasks(RUNNING=[0, 1], PENDING=range(2, 8))
 
@@ -50,7 +50,7 @@ def test_first_task_done_while_others_run_and_wait(slurm, gate):
 
 
 def test_some_done_and_the_rest_in_one_folded_row(slurm, gate):
-    """With nothing running and only COMPLETED among the tasks' own rows, it is pending."""
+    """An array is pending while a folded row waits, though all its other rows read COMPLETED."""
     array = slurm.submit_array("0-3%1", gate.wait)
     array.wait_for_tasks(RUNNING=[0], PENDING=[1, 2, 3])
     rest = f"{array.id}_[1-3]"
@@ -69,7 +69,7 @@ def test_some_done_and_the_rest_in_one_folded_row(slurm, gate):
 
 
 def test_long_folded_row_is_read_whole(slurm, expected):
-    """Gaps and strides make a row that squeue cuts by default, with no mark."""
+    """An array's gaps and strides make a row that squeue cuts by default, with no mark."""
     tasks = [1, 2, 4, 8, 16, 32, 64, 100, 128, 200, 256, 300, 305, 310, 315, 512]
     array = slurm.submit_array("1-2,4,8,16,32,64,100,128,200,256,300-315:5,512", "true", hold=True)
 
@@ -107,7 +107,7 @@ def test_two_arrays_overlap(slurm, gate):
 
 
 def test_one_task_fails(slurm, gate):
-    """A failure does not end the array, and is not lost among later successes."""
+    """A task's failure does not end its array, and is not lost among later successes."""
     array = slurm.submit_array("0-2", f'[ "$SLURM_ARRAY_TASK_ID" != 1 ] || exit 3; {gate.wait}')
 
     array.wait_for_tasks(RUNNING=[0, 2], FAILED=[1])
@@ -119,7 +119,7 @@ def test_one_task_fails(slurm, gate):
 
 
 def test_one_task_is_requeued(slurm, gate):
-    """The array is not over until the task's second attempt is."""
+    """An array with a requeued task is not over until that task's second attempt is."""
     array = slurm.submit_array("0-1", gate.wait)
     gate.open(0)
     array.wait_for_tasks(COMPLETED=[0], RUNNING=[1])
@@ -136,7 +136,7 @@ def test_one_task_is_requeued(slurm, gate):
 
 
 def test_one_task_is_cancelled_while_running(slurm, gate):
-    """Accounting says by whom, and the array as a whole counts as cancelled."""
+    """Accounting says who cancelled a running task, and its whole array counts as cancelled."""
     array = slurm.submit_array("0-2", gate.wait)
     array.wait_for_tasks(RUNNING=range(3))
 
@@ -151,7 +151,7 @@ def test_one_task_is_cancelled_while_running(slurm, gate):
 
 
 def test_one_task_is_cancelled_while_folded(slurm, gate, expected):
-    """The task leaves no record, so only a poller that has the submitted ids can tell."""
+    """A task cancelled in a folded row leaves no record, so a poller needs the submitted ids."""
     array = slurm.submit_array("0-3%1", gate.wait)
     array.wait_for_tasks(RUNNING=[0], PENDING=[1, 2, 3])
 
@@ -181,7 +181,7 @@ def test_before_accounting_has_a_row(slurm, faults):
 @pytest.mark.scenario("array-preempt")
 @pytest.mark.parametrize("requeue", [True, False], ids=["requeued", "final"])
 def test_one_task_is_preempted(slurm, gate, epilog, requeue):
-    """While its Epilog runs, sacct reads PREEMPTED either way. Only the controller can tell."""
+    """In a preempted task's Epilog, only the controller can tell whether it will be requeued."""
     array = slurm.submit_array("0-1%1", gate.wait, nodelist="n1", exclusive=True, requeue=requeue)
     gate.open(0)
     array.wait_for_tasks(COMPLETED=[0], RUNNING=[1])

@@ -37,7 +37,7 @@ def time_to_spare(admin, job):
 @pytest.mark.scenario("fault-node")
 @pytest.mark.portable(needs=("two nodes", "SlurmdTimeout"), on=("lab", "twin"))
 def test_job_of_a_dead_node_is_requeued(slurm, admin, gate, faults, clock):
-    """The node goes DOWN, and the job starts over on another."""
+    """A dead node goes DOWN, and its job starts over on another."""
     job = slurm.submit(gate.wait, requeue=True)
     dead = job.wait_for_start().node
 
@@ -55,7 +55,7 @@ def test_job_of_a_dead_node_is_requeued(slurm, admin, gate, faults, clock):
 
 @pytest.mark.scenario("fault-node")
 def test_job_of_a_dead_node_fails_without_requeue(slurm, gate, faults, clock):
-    """Under --no-requeue it ends NODE_FAIL."""
+    """Under --no-requeue, the job of a dead node ends NODE_FAIL."""
     job = slurm.submit(gate.wait, requeue=False)
 
     faults.kill_node(job.wait_for_start().node)
@@ -68,7 +68,7 @@ def test_job_of_a_dead_node_fails_without_requeue(slurm, gate, faults, clock):
 
 @pytest.mark.scenario("fault-node")
 def test_node_that_was_cut_off_returns_to_service(slurm, hosts, gate, faults, clock):
-    """Its job is given up, and goes on unseen until the node is back and Slurm kills it."""
+    """A node that was cut off returns to service, and only then is its lost job killed."""
     lost = slurm.submit(gate.wait, "lost", nodelist="n2", requeue=False)
     lost.wait_for_start()
 
@@ -91,7 +91,7 @@ def test_node_that_was_cut_off_returns_to_service(slurm, hosts, gate, faults, cl
 
 @pytest.mark.scenario("fault-controller")
 def test_controller_restart_loses_no_job(slurm, gate, new_gate, faults):
-    """Running jobs are not started again, queued ones keep their place, and ids go on."""
+    """A restarted controller starts no job twice, keeps the queue's order, and reuses no id."""
     whole_node = {"nodelist": "n1", "exclusive": True}
     running = slurm.submit(gate.wait, "running", **whole_node)
     running.wait_for_start()

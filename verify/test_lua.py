@@ -7,7 +7,7 @@ import pytest
 
 @pytest.mark.scenario("lua-submit")
 def test_job_submit_rejects_with_its_message(slurm, observe):
-    """The user reads the script's own words, and a job at the limit is accepted."""
+    """job_submit.lua refuses a job in its own words, and accepts one at the limit."""
     message = slurm.refusal(time=61)
 
     observe("sbatch's message", message)
@@ -17,7 +17,7 @@ def test_job_submit_rejects_with_its_message(slurm, observe):
 
 @pytest.mark.scenario("lua-submit")
 def test_job_submit_changes_a_job(slurm):
-    """A job with no time limit gets the script's."""
+    """job_submit.lua gives a time limit to a job that has none."""
     job = slurm.submit()
 
     assert job.wait_for("COMPLETED").fields["TimeLimit"] == "00:10:00"
@@ -41,7 +41,7 @@ def test_job_submit_guards_a_modification(slurm, admin, observe):
 
 @pytest.mark.scenario("lua-submit")
 def test_error_in_job_submit(slurm, expect_lua_error, expected, observe):
-    """A script that raises an error is logged, and does not take the controller down."""
+    """An error that job_submit.lua raises is logged, and does not take the controller down."""
     expect_lua_error("a mistake in the site's script")
     if expected["submission_when_job_submit_raises"] == "accepted":
         unchecked = slurm.submit(label="unchecked", comment="crash", time=600)
@@ -56,7 +56,7 @@ def test_error_in_job_submit(slurm, expect_lua_error, expected, observe):
 
 @pytest.mark.scenario("lua-cli-filter")
 def test_cli_filter_sets_a_default(slurm):
-    """The default holds unless the user gives the option."""
+    """A default from cli_filter.lua holds unless the user gives the option."""
     jobs = [slurm.submit(), slurm.submit(comment="mine")]
 
     comments = [job.wait_for("COMPLETED").fields.get("Comment") for job in jobs]
@@ -66,7 +66,7 @@ def test_cli_filter_sets_a_default(slurm):
 
 @pytest.mark.scenario("lua-cli-filter")
 def test_cli_filter_refuses_before_the_controller_is_asked(slurm, observe):
-    """The controller gets no submission, and so the refusal uses up no job id."""
+    """A job that cli_filter.lua refuses never reaches the controller, and uses up no job id."""
 
     def submissions():
         found = re.search(r"REQUEST_SUBMIT_BATCH_JOB .*?count:(\d+)", slurm.must("sdiag"))
@@ -87,7 +87,7 @@ def test_cli_filter_refuses_before_the_controller_is_asked(slurm, observe):
 
 @pytest.mark.scenario("lua-jobcomp")
 def test_jobcomp_gets_each_job_once(slurm, controller_log):
-    """The script sees the job's id, name and exit code."""
+    """jobcomp.lua gets each job once, with its id, name and exit code."""
     job = slurm.submit("exit 3", job_name="doomed")
     job.wait_for("FAILED")
     later = slurm.submit(label="later")
@@ -103,7 +103,7 @@ def test_jobcomp_gets_each_job_once(slurm, controller_log):
 
 @pytest.mark.scenario("lua-burst-buffer")
 def test_burst_buffer_stages_around_the_script(slurm, hosts):
-    """Three stages come before the job's script, and three after it."""
+    """burst_buffer.lua runs three stages before the job's script, and three after it."""
     job = slurm.submit('#BB_LUA stage=all\ncat "/lab/buffer-$SLURM_JOB_ID"')
     journal = hosts["ctl"].file(f"/lab/buffer-{job.id}")
 

@@ -54,7 +54,7 @@ def test_jobinfo_reaches_the_step(slurm):
     ids=["values", "empty"],
 )
 def test_jobinfo_reaches_job_complete_once(slurm, calls, network, jobinfo):
-    """Strings, numbers, booleans and nested tables come back unchanged, and so does nothing."""
+    """job_complete gets job_start's values once and unchanged, nested tables included."""
     job = completed(slurm, network=network)
     await_job_complete(slurm, calls, job)
 
@@ -65,7 +65,7 @@ def test_jobinfo_reaches_job_complete_once(slurm, calls, network, jobinfo):
 
 
 def test_empty_jobinfo_still_gets_the_step_hooks(slurm, calls):
-    """An empty table accepts the job."""
+    """An empty table from job_start accepts the job, whose steps then get their hooks."""
     job = completed(slurm, network="empty")
 
     assert f"step: {job.id} none" in job.output()
@@ -74,7 +74,7 @@ def test_empty_jobinfo_still_gets_the_step_hooks(slurm, calls):
 
 
 def test_nil_declines_the_job(slurm, calls):
-    """The job runs, and no other hook is called for it."""
+    """A job for which job_start returns nil runs, and no other hook is called for it."""
     job = completed(slurm, network="decline")
 
     await_job_complete(slurm, calls, completed(slurm, network="later"))
@@ -84,7 +84,7 @@ def test_nil_declines_the_job(slurm, calls):
 
 
 def test_job_without_network_calls_no_hook(slurm, calls):
-    """Only --network turns the plugin on for a job."""
+    """Only --network turns switch.lua on for a job."""
     job = completed(slurm)
 
     await_job_complete(slurm, calls, completed(slurm, network="later"))
@@ -94,7 +94,7 @@ def test_job_without_network_calls_no_hook(slurm, calls):
 
 
 def test_batch_step_gets_no_step_init(slurm, calls):
-    """By default only the steps of srun do."""
+    """By default only the steps of srun get step_init, and the batch step does not."""
     job = completed(slurm, f'echo "batch: ${{SWITCH_JOB-unset}}"; {SHOW_STEP}', network="values")
 
     assert job.output().splitlines() == ["batch: unset", f"step: {job.id} {job.id}"]
@@ -102,7 +102,7 @@ def test_batch_step_gets_no_step_init(slurm, calls):
 
 
 def test_controller_does_not_ask_about_special_steps_for_each_job(slurm, calls):
-    """It has asked, and two more jobs add no call."""
+    """The controller does not ask switch.lua about special steps again for each job."""
     completed(slurm, network="first")
     asked = len(calls("setup_special_steps", 0, host="ctl"))
 
@@ -114,7 +114,7 @@ def test_controller_does_not_ask_about_special_steps_for_each_job(slurm, calls):
 
 
 def test_output_does_not_harm_job_start(slurm, controller_log):
-    """What it or its child writes is discarded, and what it prints is logged."""
+    """What job_start or its child writes is discarded, and what it prints is logged."""
     job = completed(slurm, network="output")
 
     assert job.has_printed(f"step: {job.id} {job.id}")
@@ -123,14 +123,14 @@ def test_output_does_not_harm_job_start(slurm, controller_log):
 
 
 def test_child_that_runs_on_does_not_harm_job_start(slurm):
-    """The set-up does not wait for it, though it would outlast switch_timeout."""
+    """A job's set-up does not wait for a child of job_start that outlasts switch_timeout."""
     job = completed(slurm, network="child")
 
     assert job.has_printed(f"step: {job.id} {job.id}")
 
 
 def test_failing_preinit_fails_srun(slurm):
-    """A negative status is an interconnect error."""
+    """A negative status from preinit fails srun with an interconnect error."""
     job = slurm.submit(SHOW_STEP, network="preinit-fails", requeue=False)
 
     job.wait_for("FAILED")
@@ -140,7 +140,7 @@ def test_failing_preinit_fails_srun(slurm):
 
 
 def test_lua_error_in_preinit_spares_srun(slurm, calls, expect_lua_error):
-    """An error that is raised, unlike one that is returned, lets the step run."""
+    """An error that preinit raises, unlike one that it returns, lets the step run."""
     expect_lua_error("a mistake in the site's script")
 
     job = completed(slurm, network="preinit-error")
@@ -150,7 +150,7 @@ def test_lua_error_in_preinit_spares_srun(slurm, calls, expect_lua_error):
 
 
 def test_failing_postfini_drains_the_node(slurm):
-    """The node's reason names the hook."""
+    """A failing postfini drains the node, and the node's reason names that hook."""
     job = slurm.submit(SHOW_STEP, network="postfini-fails", nodelist="n1", requeue=False)
 
     job.wait_for_end()

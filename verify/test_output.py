@@ -16,7 +16,7 @@ def run_failing_job(slurm):
 
 
 def test_text_output_names_the_job_and_its_end(slurm, observe):
-    """squeue, sacct and scontrol agree, in their default forms."""
+    """squeue, sacct and scontrol agree on a job and its end, in their default forms."""
     ended_job = run_failing_job(slurm)
     squeue = slurm.must("squeue", "--states=all", f"--jobs={ended_job.id}").splitlines()
     sacct = slurm.must("sacct", "--parsable2", f"--jobs={ended_job.id}").splitlines()

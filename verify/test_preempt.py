@@ -129,7 +129,7 @@ def test_requeued_victim_moves_to_a_free_node(slurm, gate, new_gate):
 
 @pytest.mark.scenario("preempt-requeue")
 def test_victim_that_may_not_requeue_is_cancelled(slurm, gate):
-    """Under --no-requeue, PreemptMode=REQUEUE ends the job instead."""
+    """Under --no-requeue, PreemptMode=REQUEUE ends the victim instead of requeueing it."""
     victim = start_victim(slurm, gate.wait, requeue=False)
 
     preemptor = submit_preemptor(slurm)
@@ -142,7 +142,7 @@ def test_victim_that_may_not_requeue_is_cancelled(slurm, gate):
 @pytest.mark.scenario("preempt-suspend")
 @pytest.mark.portable("contests", mode="SUSPEND", on=("lab", "twin"))
 def test_suspended_victim_resumes(slurm, hosts, gate, new_gate, contest):
-    """The victim's processes are stopped, and then go on from where they were."""
+    """A suspended victim's processes are stopped, and then go on from where they were."""
     preemptor_gate = new_gate()
     node = slurm.node(contest.node).fields
     # Both jobs must fit into the node's memory.
@@ -219,7 +219,7 @@ GATE
 
 @pytest.mark.scenario("preempt-grace")
 def test_grace_time_warns_and_then_kills(slurm, gate, clock):
-    """Tasks get SIGCONT and SIGTERM at once. The script gets nothing until the grace is up."""
+    """In a grace time, tasks get SIGCONT and SIGTERM at once, and the script only at its end."""
     victim = start_victim(slurm, STUBBORN_JOB.replace("GATE", gate.wait), time=10)
     victim.wait_for_output("ready")
 

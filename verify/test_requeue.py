@@ -50,7 +50,7 @@ def test_retry_moves_to_another_node(slurm, prolog):
 
 @pytest.mark.scenario("requeue-prolog")
 def test_prolog_failure_ends_a_job_that_may_not_requeue(slurm, prolog, expected):
-    """Under --no-requeue the job ends, and its script never runs."""
+    """Under --no-requeue, a failed Prolog ends the job, whose script never runs."""
     should = expected["prolog_failure_without_requeue"]
     prolog.fail(attempts=1)
     job = slurm.submit(nodelist="n1", requeue=False)
@@ -67,7 +67,7 @@ def test_prolog_failure_ends_a_job_that_may_not_requeue(slurm, prolog, expected)
 @pytest.mark.scenario("requeue-prolog-held")
 @pytest.mark.portable(needs=("hold", "two nodes"), on=("lab", "twin"))
 def test_prolog_failure_holds_the_job_by_default(slurm, admin, prolog):
-    """Without nohold_on_prolog_fail the job is held, and runs once it is released."""
+    """Without nohold_on_prolog_fail, a failed Prolog holds the job until it is released."""
     prolog.fail(attempts=1)
     job = slurm.submit(requeue=True)
 
@@ -104,7 +104,7 @@ def test_controller_prolog_failure_requeues_and_drains_nothing(slurm, controller
 
 @pytest.mark.scenario("requeue-epilog")
 def test_epilog_failure_drains_the_node_and_spares_the_job(slurm, epilog):
-    """The job has done its work, so it completes and is not run again."""
+    """A failed Epilog drains the node, and its job completes and is not run again."""
     epilog.fail(attempts=1)
     job = slurm.submit(nodelist="n1", requeue=True)
 
@@ -119,7 +119,7 @@ def test_epilog_failure_drains_the_node_and_spares_the_job(slurm, epilog):
 @pytest.mark.scenario("requeue-exit")
 @pytest.mark.portable(needs=("requeue", "accounting"), starts=2)
 def test_scontrol_requeue_runs_the_script_again(slurm, gate):
-    """The script starts over, knows that it did, and accounting keeps both attempts."""
+    """After scontrol requeue the script starts over and knows it, and both attempts are kept."""
     job = slurm.submit(gate.wait)
     job.wait_for_start()
 

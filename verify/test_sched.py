@@ -18,7 +18,7 @@ def wait_for_all(*jobs):
 
 @pytest.mark.scenario("sched-backfill")
 def test_backfill_starts_a_short_job_without_delaying_a_large_one(slurm, gate, new_gate):
-    """A job that fits the gap jumps the queue. One that would outlast the gap does not."""
+    """Backfill lets a job that fits the gap jump the queue, and not one that would outlast it."""
     short_gate = new_gate()
     running, large = block_a_large_job(slurm, gate)
     long = slurm.submit(label="long", time=120, exclusive=True)
@@ -39,7 +39,7 @@ def test_backfill_starts_a_short_job_without_delaying_a_large_one(slurm, gate, n
 
 @pytest.mark.scenario("sched-builtin")
 def test_builtin_scheduler_leaves_the_gap_empty(slurm, gate):
-    """The short job waits behind the large one, beside an idle node."""
+    """Under sched/builtin, a short job waits behind a large one, beside an idle node."""
     running, large = block_a_large_job(slurm, gate)
     short = slurm.submit(label="short", time=5, exclusive=True)
 
@@ -89,7 +89,7 @@ def test_dependency_on_a_failed_job_stays_queued(slurm, gate):
 
 @pytest.mark.scenario("sched-kill-invalid")
 def test_kill_invalid_depend_cancels_the_waiting_job(slurm, gate):
-    """With that parameter Slurm cancels it by itself, once the first has failed."""
+    """With kill_invalid_depend, Slurm cancels a job whose dependency has failed."""
     first = slurm.submit(f"{gate.wait}; false", "first")
     on_success = slurm.submit(label="on-success", dependency=f"afterok:{first.id}")
     first.wait_for_start()
@@ -112,7 +112,7 @@ def test_kill_invalid_depend_cancels_the_waiting_job(slurm, gate):
     ids=["account", "qos"],
 )
 def test_job_limit_keeps_the_second_job_pending(slurm_as, gate, second_user, options, reason):
-    """The limit is named as the reason, and the job runs once the first has ended."""
+    """A limit on jobs keeps the second one pending, for that reason, until the first has ended."""
     first = slurm_as("alice").submit(gate.wait, "first", **options)
     first.wait_for_start()
 
@@ -125,7 +125,7 @@ def test_job_limit_keeps_the_second_job_pending(slurm_as, gate, second_user, opt
 
 @pytest.mark.scenario("sched-limits")
 def test_wall_limit_of_a_qos_keeps_a_job_pending(slurm):
-    """The job is accepted, and waits until its time limit is lowered."""
+    """A job over its QOS's wall limit is accepted, and waits until its time limit is lowered."""
     job = slurm.submit(qos="brief", time=6)
 
     job.wait_for("PENDING", reason="QOSMaxWallDurationPerJobLimit")
@@ -136,13 +136,13 @@ def test_wall_limit_of_a_qos_keeps_a_job_pending(slurm):
 
 @pytest.mark.scenario("sched-limits")
 def test_user_without_an_account_is_refused(slurm_as):
-    """bob can log in, but has no association."""
+    """A user who can log in, but has no association, can't submit a job."""
     assert "Invalid account" in slurm_as("bob").refusal()
 
 
 @pytest.mark.scenario("sched-reservation")
 def test_reservation_keeps_its_node_for_its_user(slurm, slurm_as):
-    """Others can neither ask for the reservation nor get its idle node."""
+    """Other users can neither ask for a reservation nor get its idle node."""
     assert "Access denied to requested reservation" in slurm.refusal(reservation="course")
     outsider = slurm.submit(label="outsider", nodelist="n2", time=5)
 
@@ -159,7 +159,7 @@ def test_reservation_keeps_its_node_for_its_user(slurm, slurm_as):
 
 @pytest.mark.scenario("sched-time-limit")
 def test_time_limit_warns_and_then_ends_the_job(slurm, gate, clock):
-    """--signal arrives ahead of the limit. Slurm looks at limits every 30 s, and so warns early."""
+    """A time limit ends its job, and --signal comes early, since Slurm looks only every 30 s."""
     script = f"trap 'echo warned at $EPOCHSECONDS' USR1; echo ready; {gate.wait}"
     job = slurm.submit(script, time=1, signal="B:USR1@10")
     job.wait_for_output("ready")
@@ -182,7 +182,7 @@ def test_time_limit_warns_and_then_ends_the_job(slurm, gate, clock):
 
 @pytest.mark.scenario("sched-gpu")
 def test_jobs_get_different_gpus_and_a_third_waits(slurm, gate):
-    """There are cores and memory for the third job, but no GPU."""
+    """Two jobs get different GPUs, and a third waits for one although cores are free."""
     one_gpu = {"gres": "gpu:1", "nodelist": "n1", "mem": 100}
     script = f'echo "gpu $CUDA_VISIBLE_DEVICES"; {gate.wait}'
     pair = [slurm.submit(script, **one_gpu) for _ in range(2)]

@@ -19,7 +19,7 @@ def versions_in_use(slurm, hosts, upgrade):
 
 @pytest.mark.stage(*STAGES)
 def test_the_stage_is_carried_out(slurm, hosts, upgrade):
-    """Its daemons start, and each host has the version that it should have by now."""
+    """The stage's daemons start, and each host has the version that it should have by now."""
     if upgrade.trouble:
         raise upgrade.trouble
     if upgrade.stage.kind == "site-database":
@@ -45,7 +45,7 @@ def test_slurm_supports_the_step(upgrade):
 
 @pytest.mark.stage("before")
 def test_the_new_slurm_takes_the_sites_settings(upgrade):
-    """The rehearsal goes on without a setting that it refuses. Change that setting first."""
+    """The new Slurm refuses none of the site's settings. Change any that it does first."""
     refused = [
         f"{it.what} ({it.where}): {it.words}" for it in upgrade.findings() if it.how == "refuses"
     ]

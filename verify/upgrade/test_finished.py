@@ -20,7 +20,7 @@ def test_a_job_completes_after_one_start(upgrade, name):
 
 
 def test_output_from_before_and_after_is_whole(upgrade):
-    """The step's tasks write through an srun that is older than their nodes' slurmd."""
+    """A step's output is whole, though its srun is older than its nodes' slurmd."""
     job = upgrade.job("two-node-step")
 
     job.wait_for_end()
@@ -57,7 +57,7 @@ def test_an_array_runs_each_task_once(upgrade):
 
 
 def test_accounting_has_each_attempt_once(upgrade):
-    """Each has its end, and the last has the state that the controller gave the job."""
+    """Accounting has each attempt once, with its end and the state that the controller gave."""
     upgrade.workload.require("accounting")
 
     for job in upgrade.workload.jobs.values():
@@ -69,7 +69,7 @@ def test_accounting_has_each_attempt_once(upgrade):
 
 
 def test_there_is_no_runaway_job(upgrade, admin):
-    """That is a job which accounting takes for unfinished, and the controller does not know."""
+    """Accounting takes no job for unfinished that the controller does not know."""
     upgrade.workload.require("accounting")
 
     # With no answer on its input, sacctmgr mends nothing.

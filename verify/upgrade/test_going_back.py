@@ -19,14 +19,14 @@ def free_node(upgrade):
 
 @pytest.mark.stage("unrestored")
 def test_the_old_controller_refuses_the_new_state(upgrade, hosts):
-    """It stops. With -i it would start with no jobs, and overwrite the saved state."""
+    """The old controller refuses the new state. With -i it would overwrite that, with no jobs."""
     assert not hosts["ctl"].run("pgrep --exact slurmctld").succeeded, "it has started"
     assert "incompatible" in upgrade.refusal.lower()
 
 
 @pytest.mark.stage("unrestored")
 def test_the_old_slurmdbd_drops_the_new_columns(upgrade, lab_bench):
-    """It does not refuse a converted database. It removes what it does not know, with the data."""
+    """The old slurmdbd takes a converted database, and drops the new columns with their data."""
     before, after = upgrade.before, upgrade.after
     added = after["columns"] - before["columns"]
     old_tables = {it.partition(".")[0] for it in before["columns"]}
@@ -41,7 +41,7 @@ def test_the_old_slurmdbd_drops_the_new_columns(upgrade, lab_bench):
 
 @pytest.mark.stage("restored")
 def test_the_backups_bring_the_old_cluster_back(upgrade, slurm):
-    """The held job waits again, and the database has the columns, QOS and jobs that it had."""
+    """The backups bring back the held job, and the database's columns, QOS and jobs."""
     held = upgrade.job("held")
 
     assert held.record().is_held
@@ -53,7 +53,7 @@ def test_the_backups_bring_the_old_cluster_back(upgrade, slurm):
 
 @pytest.mark.stage("restored")
 def test_the_ends_of_jobs_since_the_backups_are_lost(upgrade):
-    """The controller has a job in its queue again that had completed after the upgrade."""
+    """After a restore, a job that had completed since the backups is in the queue again."""
     job = upgrade.job("dependent")
 
     assert job.has_printed("ran")
@@ -65,7 +65,7 @@ def test_the_ends_of_jobs_since_the_backups_are_lost(upgrade):
 
 @pytest.mark.stage("restored")
 def test_jobs_since_the_backups_are_lost_and_their_ids_are_used_again(upgrade, slurm):
-    """Accounting does not know the newest job, and a new one, which runs, gets an old id."""
+    """After a restore, accounting lacks the newest job, and a new job gets an old id."""
     upgrade.workload.require("accounting")
     lost = upgrade.after["jobs"] - upgrade.workload.ledger.job_ids()
 
@@ -81,7 +81,7 @@ def test_jobs_since_the_backups_are_lost_and_their_ids_are_used_again(upgrade, s
 
 @pytest.mark.stage("commands-first")
 def test_new_commands_get_no_answer_from_the_old_controller(slurm, lab_bench):
-    """They fail with words that blame the network or authentication, and not the version."""
+    """New commands get no answer from an old controller, and blame the network or munge."""
     done = slurm.run("squeue")
 
     assert not done.ok
@@ -90,7 +90,7 @@ def test_new_commands_get_no_answer_from_the_old_controller(slurm, lab_bench):
 
 @pytest.mark.stage("controller-first")
 def test_a_new_controller_cannot_write_to_the_old_slurmdbd(upgrade, slurm, hosts, lab_bench):
-    """It runs jobs, and only its log says that their records go nowhere."""
+    """A new controller runs jobs, and only its log says that the old slurmdbd gets no record."""
     upgrade.workload.require("accounting")
     job = slurm.submit(nodelist=free_node(upgrade))
 

@@ -54,7 +54,7 @@ def processes(upgrade, hosts, name, pattern):
 
 @pytest.mark.parametrize("name", ["running", "interactive", "reserved", "at-qos-limit", "victim"])
 def test_a_running_job_goes_on(upgrade, hosts, name):
-    """The controller's record is the same, and the script that started once still runs."""
+    """A running job keeps its record, and the script that started once still runs."""
     job = upgrade.job(name)
 
     assert unchanged(upgrade, name).state == "RUNNING"
@@ -63,7 +63,7 @@ def test_a_running_job_goes_on(upgrade, hosts, name):
 
 
 def test_a_step_on_two_nodes_goes_on(upgrade, slurm):
-    """The commands on the login host show the step, whether they are old or new."""
+    """A step on two nodes goes on, and the login host's commands show it, old or new."""
     job = upgrade.job("two-node-step")
 
     assert unchanged(upgrade, "two-node-step").state == "RUNNING"
@@ -86,7 +86,7 @@ def test_a_suspended_job_stays_stopped(upgrade, hosts):
     "name", ["pending", "held", "dependent", "requeued", "over-qos-limit", "preemptor"]
 )
 def test_a_waiting_job_still_waits(upgrade, name):
-    """It is in the queue as before, with its hold, its dependency and its count of restarts."""
+    """A waiting job keeps its hold, its dependency and its count of restarts."""
     record = unchanged(upgrade, name)
 
     assert record.state in ("PENDING", "REQUEUE_HOLD")
@@ -94,7 +94,7 @@ def test_a_waiting_job_still_waits(upgrade, name):
 
 
 def test_an_array_stays_half_done(upgrade):
-    """Each task is where it was, and the throttle still holds the others back."""
+    """Each task of an array is where it was, and the throttle still holds the others back."""
     array = upgrade.job("array")
     before = {task: it.state for it in upgrade.workload.before["array"] for task in it.task_ids}
 
@@ -117,6 +117,7 @@ def test_reservations_are_kept(upgrade):
 
 
 def test_qos_and_associations_are_kept(upgrade):
+    """QOS and associations are kept."""
     upgrade.workload.require("accounting")
 
     assert upgrade.workload.ledger.tables() == upgrade.before["tables"]
@@ -137,7 +138,7 @@ def test_a_drained_node_keeps_its_reason(upgrade, slurm):
 
 
 def test_fair_share_usage_is_kept(upgrade):
-    """It may have decayed meanwhile, but not by half."""
+    """Fair-share usage is kept. It may have decayed meanwhile, but not by half."""
     upgrade.workload.require("fair-share")
 
     before = upgrade.before["usage"]
@@ -147,7 +148,10 @@ def test_fair_share_usage_is_kept(upgrade):
 
 @pytest.mark.stage(*LIVE_STAGES[1:4])
 def test_a_job_that_ends_while_its_daemon_is_down_keeps_its_exit_code(upgrade):
-    """Accounting is compared at the end, since the controller takes its time to call slurmdbd."""
+    """A job that ends while its daemon is down keeps its exit code.
+
+    Accounting is compared at the end, since the controller takes its time to call slurmdbd.
+    """
     daemon, (_, status) = next(it for it in ENDINGS.items() if it[1][0] == upgrade.stage.kind)
     job = upgrade.job(f"ends-without-{daemon}")
 
@@ -169,7 +173,7 @@ def test_new_work_runs(upgrade, slurm):
 
 @pytest.mark.stage("first-node")
 def test_a_step_from_a_new_node_on_an_old_one(upgrade, slurm, lab_bench):
-    """A job that spans both starts such steps. If they fail, upgrade all nodes at the same time."""
+    """A step from a new node on an old one does as expected. If not, upgrade all nodes at once."""
     versions, stage = upgrade.versions, upgrade.stage
     old = [it for it in upgrade.workload.free_nodes if upgrade.host_of(it) != upgrade.first_node]
     if not old or stage.old.release == stage.new.release:
