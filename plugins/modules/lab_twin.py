@@ -16,7 +16,9 @@ extends_documentation_fragment:
   - lab_options.site_job
 options:
   image:
-    description: The image whose Slurm decides which settings it takes. Empty means the lab's.
+    description: >-
+      The image whose Slurm decides which settings it takes. Empty means the running lab's, whose
+      twin then takes an edit of Lua alone without asking Slurm.
     type: str
     required: true
   checked:

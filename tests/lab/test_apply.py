@@ -142,16 +142,24 @@ def test_a_check_applies_edits_and_the_next_finds_none(lab):
 def test_a_twin_takes_edits_of_the_sites_files(lab):
     site = shutil.copytree(ROOT / "tests" / "sites" / "pond", lab.folder / "site")
     here = {"cwd": lab.folder, "check": True}
+    conf = site / "slurm.conf"
+    conf.write_text(f"{conf.read_text()}JobSubmitPlugins=lua\n")
+    (site / "job_submit.lua").write_text(LUA.format(""))
     lab.command("up", f"--site-conf={site}", **here)
     job = lab.shell("sbatch --parsable --hold --wrap=true").text
-    with (site / "slurm.conf").open("a") as file:
-        print("MaxArraySize=33", file=file)
+    conf.write_text(f"{conf.read_text()}MaxArraySize=33\n")
 
     assert "give the lab_site_* variables again" in lab.command("apply").text
     assert "Applied MaxArraySize." in lab.command("apply", f"--site-conf={site}", **here).text
 
     assert "MaxArraySize = 33" in lab.shell("scontrol show config").text
     assert lab.shell("squeue -ho%i").text == job
+
+    (site / "job_submit.lua").write_text(LUA.format('slurm.log_user("edited")'))
+    said = lab.command("apply", f"--site-conf={site}", **here).text
+
+    assert "Applied job_submit.lua." in said and "The twin is in" not in said
+    assert "edited" in lab.shell("sbatch --wrap=true").text
 
 
 def test_status_logs_and_ansible_on_a_running_lab(lab, tmp_path):

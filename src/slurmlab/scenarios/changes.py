@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from slurmlab.scenarios.declared import accounting_commands, reservation_commands
+from slurmlab.scenarios.scenario import TWIN_RECORD
 from slurmlab.scenarios.spec import ClusterSpec
 from slurmlab.slurm.releases import Release, release_data
 
@@ -73,7 +74,7 @@ class Changes:
             *self.settings,
             *(f"the partition {it}" for it in self.partitions),
             *(f"the node {it}" for it in self.nodes),
-            *(it for it in self.files if it not in ("slurm.conf", *USERS_FILES)),
+            *(it for it in self.files if it not in ("slurm.conf", TWIN_RECORD, *USERS_FILES)),
             *(kind for kind, has_changed in kinds.items() if has_changed),
         ]
 

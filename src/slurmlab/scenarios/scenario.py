@@ -13,6 +13,8 @@ from slurmlab.scenarios.scripts import refuse_unloaded
 from slurmlab.slurm.settings import Layer, is_yes, read_layer
 
 DESCRIPTION_FILE = "scenario.yml"
+# Only the scenario of a twin has this file.
+TWIN_RECORD = "twin.json"
 KEYS = (
     "accounts",
     "description",

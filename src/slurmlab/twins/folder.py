@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import yaml
@@ -42,7 +43,7 @@ def make_twin(
     Only where the twin `is_checked` will a verdict tell of a Lua script that does not load.
     """
     config = make_config(variables)
-    made_from = store.digest(image, repr(config))
+    made_from = _made_from(config, image)
     if (earlier := unedited_record(folder)) and earlier.made_from == made_from:
         _require_lua(earlier, variables.site_conf.parent, is_checked)
         return earlier, False
@@ -56,6 +57,33 @@ def make_twin(
     _require_lua(record, variables.site_conf.parent, is_checked)
     _write(folder, config)
     return record, True
+
+
+def _made_from(config: TwinConfig, image: str) -> str:
+    """Return the digest of all but the Lua scripts, and after a dash that of everything."""
+    files = {name: b"" if name in LUA_KEYS else it for name, it in config.files.items()}
+    return "-".join(store.digest(image, repr(it)) for it in (replace(config, files=files), config))
+
+
+def take_lua(variables: Variables, image: str, folder: Path) -> bool:
+    """Copy the site's Lua scripts into its twin, if nothing else has changed. Return whether so.
+
+    Slurm is not asked about them here, since apply.yml will load them on the lab itself.
+    """
+    config, record = make_config(variables), unedited_record(folder)
+    settings = _made_from(config, image).partition("-")[0]
+    scripts = {name: it for name, it in config.files.items() if name in LUA_KEYS}
+    is_whole = all((folder / name).exists() for name in scripts)
+    if not (record and is_whole and record.made_from.partition("-")[0] == settings):
+        return False
+    if any((folder / name).read_bytes() != it for name, it in scripts.items()):
+        for name, content in scripts.items():
+            (folder / name).write_bytes(content)
+        # The next run that makes this twin will ask Slurm again.
+        record.made_from = settings
+        record.written = _digest(folder, record.to_json())
+        (folder / RECORD_FILE).write_text(record.to_json(), encoding="utf-8")
+    return True
 
 
 def _names_lua(plugins: str) -> bool:

@@ -9,10 +9,10 @@ from typing import Any, Literal
 from slurmlab.core.errors import InputError
 from slurmlab.core.sentences import joined
 from slurmlab.core.textfiles import read_text
-from slurmlab.scenarios.scenario import Scenario, read_scenario
+from slurmlab.scenarios.scenario import TWIN_RECORD, Scenario, read_scenario
 from slurmlab.slurm.settings import Layer
 
-RECORD_FILE = "twin.json"
+RECORD_FILE = TWIN_RECORD
 FORMAT = 1
 NOT_REHEARSED = (
     "converting the accounting database and the saved state, which upgrade.yml rehearses",
