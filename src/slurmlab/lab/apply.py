@@ -51,6 +51,8 @@ mariadb-dump "$1" $tables >{ACCOUNTS_DUMP}
 """
 # A reconfigure or a restart forgets what scontrol has changed in these.
 FORGOTTEN = {"settings", "partitions", "nodes"}
+# A controller at work logs these of its jobs, its users' commands and its threads.
+NO_MISTAKE = re.compile(r"(?m)^.*(JobId=|Invalid (argument|job id)).*$")
 DONE = {
     "": "No daemon had to be reconfigured or restarted.",
     "reconfigure": "slurmctld and slurmd were reconfigured.",
@@ -214,8 +216,8 @@ class Application:
         """Have Slurm load the scripts and try a job on them, and look for its complaints."""
         spec = self._spec
         if self.action:
-            # What Slurm says of a job, such as one that ran on a node which is gone, is no mistake.
-            reset.refuse_ignored_settings(spec, re.sub(".*JobId=.*", "", log.text()))
+            since_its_start = log.text().rpartition("slurmctld version ")[2]
+            reset.refuse_ignored_settings(spec, NO_MISTAKE.sub("", since_its_start))
         if self._changes.nodes or "gres.conf" in self._changes.files:
             out_of_service = self._changes.old.conf.nodes.keys() - usable
             self._require_nodes(spec.conf.nodes.keys() - out_of_service)
