@@ -85,7 +85,7 @@ class Sandbox:
             self._start_accounting(spec)
         self.shell.must(RESET, archive(spec.files | {"slurm.conf": slurm_conf.encode()}))
         node, settings = next(iter(spec.conf.nodes.items()))
-        self.shell.must(["mkdir", f"/var/lib/slurm/slurmd-{settings['NodeHostname']}"])
+        self.shell.must(["mkdir", f"/var/lib/slurm/slurmd-{settings.get('NodeHostname', node)}"])
         try:
             daemons.start(self.shell, "slurmctld", port=6817)
             daemons.start(self.shell, "slurmd", "-N", node, port=6818)
