@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 from slurmlab.app.action import LabAction
-from slurmlab.app.ansible_variables import own_variables
+from slurmlab.app.ansible_variables import for_roles
 from slurmlab.app.building import provide
 from slurmlab.cluster.variables import Variables
 from slurmlab.images.build import slurm_version
@@ -51,7 +51,7 @@ class ActionModule(LabAction):
 
     def _with_roles(self, variables: Variables, build: Build, nodes: int | None) -> Build:
         count = most_nodes(Variables({"lab_scenarios": [build.scenario], "lab_nodes": nodes}))
-        own, roles = own_variables(self._task.get_play()), variables.roles
+        own, roles = for_roles(self._task.get_play()), variables.roles
         record = provision.provide(variables.name, roles, build.image, count, own, self.progress)
         return replace(build, roles=record.key)
 

@@ -5,13 +5,15 @@ from dataclasses import asdict
 from typing import Any
 
 from slurmlab.app.action import LabAction
+from slurmlab.app.ansible_variables import for_roles
 from slurmlab.cluster.variables import Variables
-from slurmlab.core import locks
+from slurmlab.core import channel, locks
 from slurmlab.core.errors import InputError
 from slurmlab.lab import applied, daemons, mounts, reset
 from slurmlab.lab.apply import running_spec
 from slurmlab.lab.claims import subject_of
 from slurmlab.lab.cluster import Lab, Manifest
+from slurmlab.lab.roles.record import NOTHING_GIVEN
 from slurmlab.scenarios.spec import ClusterSpec
 from slurmlab.twins.record import RECORD_FILE
 
@@ -22,10 +24,15 @@ class ActionModule(LabAction):
         # A playbook that has not claimed the lab must not change it under another run.
         locks.acquire(subject_of(lab.name), self.playbook_pid)
         previous = lab.manifest()
+        if previous and not channel.is_open():
+            lab.require_current_packages()
         if arguments["edit"]:
             variables = _as_last_given(variables, running_spec(lab))
         cpus, roles = arguments["cpus"], arguments["roles"]
-        spec = applied.spec_for(lab, variables, previous, cpus, roles, self.progress)
+        # Roles that the lab keeps take new variables too, but not those of our own playbooks.
+        is_kept = previous and previous.roles and not (roles or channel.is_open())
+        given = for_roles(self._task.get_play()) if is_kept else NOTHING_GIVEN
+        spec = applied.spec_for(lab, variables, previous, cpus, roles, given, self.progress)
         for sentence in spec.without_effect:
             self.say(sentence)
         is_active = not arguments["edit"] and applied.is_active(lab, spec, previous)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from slurmlab.app.action import LabAction
-from slurmlab.app.ansible_variables import own_variables
+from slurmlab.app.ansible_variables import for_roles
 from slurmlab.cluster.variables import Variables
 from slurmlab.lab import applied
 from slurmlab.lab.cluster import Lab
@@ -23,7 +23,7 @@ class ActionModule(LabAction):
             variables.roles,
             arguments["image"] or lab.image,
             applied.most_nodes(variables, len(lab.nodes)),
-            own_variables(self._task.get_play()),
+            for_roles(self._task.get_play()),
             say,
         )
         return {"changed": bool(said), "key": record.key}

@@ -91,7 +91,8 @@ def test_each_edit_takes_effect_with_the_least_that_it_needs(lab, version):
     accounts = {"accounts": {"lab": {}}, "users": {"carol": {"Account": "lab", "MaxJobs": "1"}}}
     reservation = {"Nodes": "n2", "Users": "bob", "StartTime": "now+1days", "Duration": "5"}
     editor.apply(qos={"fast": {"Priority": "9"}}, reservations={"later": reservation}, **accounts)
-    editor.apply(qos={}, users={"carol": {"Account": "lab", "MaxJobs": "2"}})
+    editor.apply(qos={}, users={"carol": {"Account": "lab", "MaxJobs": "3"}})
+    editor.apply(accounts={"art": {}}, users={"carol": {"Account": "art", "MaxJobs": "2"}})
     shown = "sacctmgr -nP show assoc user=carol format=maxjobs; sacctmgr -nP show qos format=name"
     assert lab.shell(shown).text == "2 normal"
     assert "ReservationName=later" in lab.shell("scontrol show res", user="carol").text
@@ -115,8 +116,8 @@ def test_a_mistake_leaves_the_lab_as_it_was(lab, version):
 
     for script, words in {
         "function (": "Lua syntax error",
-        "function slurm_job_modify() end": "a Lua script has an error",
-        LUA.format("job.comment = nothing.here"): "a Lua script has an error",
+        "function slurm_job_modify() end": "Lua script has an error",
+        LUA.format("job.comment = nothing.here"): "Lua script has an error",
     }.items():
         assert words in editor.refused({"job_submit.lua": script})
     assert "Slurm refuses it" in editor.refused(**setting(PriorityType="priority/nosuch"))

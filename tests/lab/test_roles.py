@@ -87,7 +87,7 @@ def test_an_ordinary_role_runs_once_and_holds_on_every_node_after_every_switch(l
     assert [docker("network", "inspect", "-f{{.Internal}}", it) for it in networks] == ["true"]
 
     outside.write_text("second")
-    assert "Give lab_roles again" in lab.command("apply").text
+    assert "the vault's password again" in lab.command("apply").text
     lab.command("scenario", "--nodes=3", *own, check=True)
 
     assert on(lab, "n3", "cat /etc/mark /opt/outside") == "n3 n3 node hushsecond"
@@ -102,6 +102,13 @@ def test_an_edit_of_a_role_is_applied_under_a_live_job_and_a_broken_one_is_not(l
     assert "edited since" in lab.command("status").text
     assert "Applied your roles. No daemon" in lab.play("apply").text
     assert on(lab, "n2", "cat /etc/two; test ! -e /etc/one") == "two"
+
+    role(lab, "- copy: {content: '{{ word }}', dest: /etc/two}")
+    (variables := lab.folder / "variables.yml").write_text("word: first")
+    lab.command("apply", "-e", f"@{variables}", check=True)
+    variables.write_text("word: two")
+    assert f"Give -e @{variables} again" in lab.command("apply").text
+    lab.command("apply", "-e", f"@{variables}", check=True)
 
     role(
         lab,
@@ -157,6 +164,28 @@ def test_a_role_installs_packages_for_parallel_labs_the_matrix_and_an_upgrade(la
     assert {"test_bc[before]", "test_bc[commands]"} <= lab.checks("passed").keys()
 
 
+def test_a_secret_stays_out_of_the_report_and_a_script_must_be_loaded(lab):
+    lua = "local hook = '{{ word }}'"
+    mine = role(lab, f'- copy: {{content: "{lua}", dest: /etc/slurm/job_submit.lua}}')
+    (password := lab.folder / "password").write_text("sesame")
+    (lab.folder / "group_vars").mkdir()
+    (vault := lab.folder / "group_vars" / "all.yml").write_text("word: hushhush")
+    run(BIN / "ansible-vault", "encrypt", f"--vault-password-file={password}", vault, check=True)
+    own = [f"--roles={mine}@controller", f"--vault-password-file={password}"]
+    own += [f"--checks={lab.folder / 'test_it.py'}", f"--report-dir={lab.reports}"]
+
+    (lab.folder / "test_it.py").write_text("def test_it(slurm):\n    assert slurm.nodes()")
+    assert lab.command("run", *own).returncode
+    assert lab.result()["unproven"] == ["The script job_submit.lua gave no outcome."]
+
+    reading = "def test_it(slurm):\n    assert not slurm.must('cat', '/etc/slurm/job_submit.lua')"
+    (lab.folder / "test_it.py").write_text(reading)
+    said = lab.command("run", *own).text
+
+    assert "local hook" in lab.checks("failed")["test_it"]
+    assert "hushhush" not in said and run("grep", "-r", "hushhush", lab.reports).returncode == 1
+
+
 def test_packages_reach_the_fixtures_jobs(lab, forget_images):
     (project := lab.folder / "tool").mkdir()
     (project / "pyproject.toml").write_text('[project]\nname = "tool"\nversion = "1"\n')
@@ -169,10 +198,12 @@ def test_packages_reach_the_fixtures_jobs(lab, forget_images):
         f"    job.wait_for('COMPLETED')\n    assert job.output().split() == ['42', {lab.name!r}]\n"
     )
 
-    done = lab.pytest(test)
+    done = lab.pytest(test, "--lab-keep")
 
     forget_images(lab.result()["image"]["tag"])
     assert lab.result()["verdict"] == "passed", done.stdout
+    (project / "tool.py").write_text("WORD = 'edited'")
+    assert "still has the old code" in lab.refused("apply")
 
 
 def test_the_collection_runs_from_a_users_playbook_with_no_configuration_of_ours(lab):

@@ -58,10 +58,22 @@ def test_names_exist_for_as_long_as_they_are_used():
         "add qos b",
         "add account y QOS=b",
         "add user bob Account=y",
+        "modify user where name=bob set DefaultAccount=y",
         "delete user name=bob account=x",
         "delete account x",
         "delete qos a",
     ]
+
+
+def test_a_limit_that_is_taken_out_of_a_list_is_lifted():
+    before, after = (spec(qos={"a": {"MaxTRES": it}}) for it in ("cpu=4,node=1", "cpu=8"))
+
+    assert Changes(before, after).accounting == [
+        ["modify", "qos", "a", "set", "MaxTRES=cpu=8,node=-1"]
+    ]
+    before, after = (spec(reservations={"r": {"Flags": it}}) for it in ("MAINT,DAILY", "MAINT"))
+    with pytest.raises(InputError, match="DAILY can't be taken out of Flags"):
+        assert Changes(before, after).reservations
 
 
 def test_what_has_no_way_back_is_refused():

@@ -24,6 +24,7 @@ from slurmlab.core import channel
 from slurmlab.core.clock import HOST_CLOCK
 from slurmlab.core.errors import LabError, Refused
 from slurmlab.core.paths import ROOT
+from slurmlab.lab.roles.record import Record
 from slurmlab.results.masking import Mask
 from slurmlab.sites.inventory import SITE_KEYS
 
@@ -56,6 +57,9 @@ class LabAction(ActionBase):
                 self._refuse_a_site()
             self._learn_secrets(variables)
             self._mask.learn(arguments.get("spec", {}).get("overlay", {}))
+            if key := arguments.get("spec", {}).get("roles"):
+                # Loading it teaches the mask the roles' secrets.
+                Record.load(key)
             outcome = self.perform(variables, **arguments)
         except (LabError, docker.errors.DockerException, OSError) as error:
             message = self._mask.text(str(error))

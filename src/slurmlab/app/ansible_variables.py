@@ -11,8 +11,9 @@ from ansible.parsing.vault import EncryptedString, VaultHelper
 from ansible.template import Templar, is_trusted_as_template
 
 from slurmlab.cluster.variables import Variables
-from slurmlab.core import shapes
+from slurmlab.core import channel, shapes
 from slurmlab.core.errors import InputError
+from slurmlab.lab.roles.record import Given
 
 # Without these, not even the cause could be recorded in the right place.
 ESSENTIAL = ("lab_name", "lab_report_dir")
@@ -53,6 +54,13 @@ def own_variables(play: Any) -> dict[str, Any]:
     own = {name: it for name, it in given.items() if not name.startswith(("lab_", "ansible_"))}
     shapes.require_small(own, "the variables for lab_roles")
     return {str(name): _portable(it) for name, it in own.items()}
+
+
+def for_roles(play: Any) -> Given:
+    own = own_variables(play)
+    # The files of a playbook that slurmlab has started do not last.
+    files = extra_variable_files() if own and not channel.is_open() else []
+    return Given(own, [it.absolute() for it in files if it.is_file()])
 
 
 def _portable(value: Any) -> Any:

@@ -9,6 +9,7 @@ from slurmlab.core.clock import HOST_CLOCK
 from slurmlab.core.errors import LabError
 from slurmlab.images.engine import engine
 from slurmlab.lab import daemons, jumps, owners, resources
+from slurmlab.lab.apply import was_cut_short
 from slurmlab.lab.cluster import Lab
 from slurmlab.lab.logs import LogReader
 from slurmlab.lab.roles.record import Record
@@ -46,6 +47,8 @@ def _describe(lab: Lab) -> list[str]:
         lines.append(f"scenario: {manifest.scenario}" + (f" ({spec.folder})" if spec else ""))
         lines += [f"your settings: {', '.join(manifest.overlay)}"] if manifest.overlay else []
         lines += [it.description.partition(". Its log")[0] for it in dead]
+        if was_cut_short(lab):
+            lines.append("an apply is under way, or was cut short. The next takes that back")
         if ahead := jumps.seconds_ahead(lab):
             lines.append(f"clock: {timedelta(seconds=ahead)} ahead of this host")
         if not any(it.description.startswith("slurmctld") for it in dead):
@@ -55,6 +58,7 @@ def _describe(lab: Lab) -> list[str]:
             record = Record.load(manifest.roles)
             edited = "" if record.is_current else " (edited since; run `slurmlab apply`)"
             lines.append(f"roles: {', '.join(record.names)}{edited}")
+        lab.require_current_packages()
     except LabError as error:
         # A run may be switching it, or removing it, just now.
         lines += [f"{'' if lines else lab.name + ': '}{str(error).splitlines()[0]}"]

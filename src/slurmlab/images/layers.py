@@ -1,9 +1,11 @@
 """Lays a user's packages over the lab's image."""
 
 import hashlib
+import json
 import re
 import subprocess
 from collections.abc import Mapping
+from pathlib import Path
 
 from slurmlab.cluster.packages import Packages
 from slurmlab.core import progress
@@ -18,6 +20,8 @@ from slurmlab.images.outside import download_settings
 from slurmlab.images.trees import read_tree
 
 RECIPE = ROOT / "roles" / "image" / "packages"
+# This label of an image has the digest of each of the user's projects in it.
+SOURCES = "slurmlab.sources"
 # What `install` exits with.
 PYTHON_DOES_NOT_FIT = 86
 
@@ -34,13 +38,17 @@ class Layer:
     ) -> None:
         self._kind, self._base = kind, base
         self._files = read_tree(RECIPE) | dict(files)
+        self._sources = {}
         for number, (path, extras) in enumerate(packages.sources.items()):
-            self._files |= {f"sources/{number}/{name}": it for name, it in read_tree(path).items()}
+            tree = read_tree(path)
+            self._sources[str(path)] = _digest_of(tree)
+            self._files |= {f"sources/{number}/{name}": it for name, it in tree.items()}
             self._files[f"extras/{number}"] = extras.encode()
         for name, lines in (("requirements", packages.requirements), ("apt", packages.system)):
             self._files[name] = "".join(f"{it}\n" for it in lines).encode()
-        contents = {name: hashlib.sha256(it).hexdigest() for name, it in self._files.items()}
-        self.digest = store.digest(engine().images.get(base).id, contents)
+        self.digest = store.digest(
+            engine().images.get(base).id, _digest_of(self._files), list(self._sources)
+        )
         self.tag = f"slurmlab-{kind}:{label_of(base)}-{self.digest[:12]}"
 
     def make(self, say: Say) -> bool:
@@ -79,9 +87,22 @@ class Layer:
                 raise PythonDoesNotFit(said[-1])
             if done.returncode:
                 raise LabError("\n".join([f"Installing the {self._kind} failed:", *said[-20:]]))
-            engine().api.commit(name, repository, version)
+            labels = {SOURCES: json.dumps(self._sources)} if self._kind == "packages" else {}
+            engine().api.commit(name, repository, version, conf={"Labels": labels})
         finally:
             subprocess.run(remove, capture_output=True)
+
+
+def _digest_of(files: Mapping[str, bytes]) -> str:
+    return store.digest({name: hashlib.sha256(it).hexdigest() for name, it in files.items()})
+
+
+def edited_sources(label: str) -> list[str]:
+    """Return the projects in an image's label that are no longer as they were installed."""
+    sources = json.loads(label or "{}").items()
+    return [
+        it for it, was in sources if Path(it).exists() and _digest_of(read_tree(Path(it))) != was
+    ]
 
 
 def with_packages(base: str, packages: Packages, say: Say) -> tuple[str, bool]:

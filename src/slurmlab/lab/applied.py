@@ -7,6 +7,7 @@ from slurmlab.core.processes import Say
 from slurmlab.lab import daemons, fingerprint, jumps
 from slurmlab.lab.cluster import Lab, Manifest
 from slurmlab.lab.roles import provision
+from slurmlab.lab.roles.record import NOTHING_GIVEN, Given
 from slurmlab.lab.staging import digest
 from slurmlab.scenarios import catalog
 from slurmlab.scenarios.scenario import read_scenario
@@ -26,6 +27,7 @@ def spec_for(
     previous: Manifest | None,
     cpus: int = 0,
     roles: str = "",
+    given: Given = NOTHING_GIVEN,
     say: Say = lambda _: None,
 ) -> ClusterSpec:
     """Return what the lab should be.
@@ -36,7 +38,7 @@ def spec_for(
     scenario, changes = read_scenario(catalog.find(variables.scenario)), None
     if key := roles or (previous.roles if previous else ""):
         nodes = len(node_names(scenario, lab_nodes))
-        changes = provision.renewed(lab.name, key, nodes, say).changes()
+        changes = provision.renewed(lab.name, key, nodes, given, say).changes()
     overlay, release = variables.slurm_conf, lab.release
     spec = make_spec(scenario, overlay, lab_nodes, release, lab.image, cpus, changes)
     spec = dataclasses.replace(spec, overlay_file=variables.slurm_conf_file)

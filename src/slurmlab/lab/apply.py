@@ -12,14 +12,14 @@ from slurmlab.core.errors import InputError, LabError
 from slurmlab.core.processes import Say
 from slurmlab.lab import daemons, fingerprint, reloading, reset, saving, staging
 from slurmlab.lab.applied import mark_dirty
-from slurmlab.lab.cluster import Lab, Manifest
+from slurmlab.lab.cluster import STAGED, Lab, Manifest
 from slurmlab.lab.logs import ControllerLog
 from slurmlab.lab.lua import LuaErrors, lua_errors_in
 from slurmlab.lab.reset import BEFORE_APPLY
 from slurmlab.lab.roles import unpack
 from slurmlab.scenarios.accounting import Entries
 from slurmlab.scenarios.changes import KEYS_OF_RUNNING_JOBS, Action, Changes
-from slurmlab.scenarios.declared import reservation_commands
+from slurmlab.scenarios.declared import AFRESH, reservation_commands
 from slurmlab.scenarios.hosts import CONTROLLER, DATABASE, LOGIN
 from slurmlab.scenarios.scripts import LUA_KEYS
 from slurmlab.scenarios.spec import CONFIG_DIR, ClusterSpec
@@ -47,7 +47,7 @@ SET_ASIDE += f" && mv -T {BEFORE_APPLY}.new {BEFORE_APPLY}"
 ACCOUNTS_DUMP = "/var/lib/lab-mariadb/before-apply.sql"
 DUMP_ACCOUNTS = f"""
 tables=$(mariadb -Ne 'show tables' "$1" | grep -E '^(qos|acct|acct_coord|user|.*_assoc)_table$')
-mariadb-dump "$1" $tables >{ACCOUNTS_DUMP}
+mariadb-dump "$1" $tables >{ACCOUNTS_DUMP}.new && mv {ACCOUNTS_DUMP}.new {ACCOUNTS_DUMP}
 """
 # A reconfigure or a restart forgets what scontrol has changed in these.
 FORGOTTEN = {"settings", "partitions", "nodes"}
@@ -63,8 +63,14 @@ DONE = {
 def running_spec(lab: Lab) -> ClusterSpec:
     manifest, spec = lab.manifest(), lab.spec()
     if not manifest or not spec or reset.was_interrupted(lab, manifest):
-        raise LabError(f"The lab {lab.name} has no whole scenario to edit. Run scenario.yml.")
+        raise LabError(
+            f"The lab {lab.name} has no whole scenario to edit. Run `slurmlab scenario`."
+        )
     return spec
+
+
+def was_cut_short(lab: Lab) -> bool:
+    return lab.shell(CONTROLLER).run_short(["test", "-e", BEFORE_APPLY]).ok
 
 
 class Application:
@@ -86,14 +92,15 @@ class Application:
     def carry_out(self, say: Say) -> bool:
         """Return whether anything had changed."""
         lab, changes = self._lab, self._changes
-        if self._ctl.run_short(["test", "-e", BEFORE_APPLY]).ok:
-            say("The last apply was cut short, so its files are put back first.")
+        if was_cut_short(lab):
+            say("The last apply was cut short, so it is taken back first.")
+            self._put_accounts_back()
             listing = self._ctl.must(f"find {CONFIG_DIR} {BEFORE_APPLY} -type f -printf '%P\\n'")
             self._put_files_back(sorted(set(listing.splitlines())), "restart")
         if dead := daemons.dead_services(lab, changes.old.nodes):
-            raise LabError(f"Bring the lab back with up.yml first: {dead[0].description}")
+            raise LabError(f"Bring the lab back with `slurmlab up` first: {dead[0].description}")
         if obstacle := changes.obstacle() or (not self._for_a_check and self._harm_to_jobs()):
-            raise InputError(f"{obstacle} Nothing was changed. scenario.yml starts afresh with it.")
+            raise InputError(f"{obstacle} Nothing was changed. {AFRESH}")
         by_hand = fingerprint.changed_parts(lab, self._manifest)
         if names := changes.names():
             if not self._for_a_check:
@@ -101,7 +108,8 @@ class Application:
             self._try()
         self._commit(by_hand)
         done = DONE[self.action].format(", ".join(self._causes))
-        unchanged = f"Nothing has changed in {self._spec.folder} since it was applied."
+        roles = " or in your roles" if self._spec.roles else ""
+        unchanged = f"Nothing has changed in {self._spec.folder}{roles}."
         say(f"Applied {saving.listed(names)}. {done}" if names else unchanged)
         return bool(names)
 
@@ -156,11 +164,12 @@ class Application:
         has_other_roles = spec.roles != self._manifest.roles
         # A role may have changed only a file's mode or its owner.
         names = [*self._changes.files, *(spec.role_files if has_other_roles else ())]
+        lab.shell(DATABASE).must(["rm", "-f", ACCOUNTS_DUMP])
         self._ctl.must(SET_ASIDE)
         self._undo.callback(self._put_files_back, names, self.action and "restart")
         if has_other_roles:
             unpack.into_folder(lab, spec.roles, "shared", "/")
-        self._place(staging.STAGED, names)
+        self._place(STAGED, names)
 
     def _place(self, folder: str, names: list[str]) -> None:
         self._ctl.must(["sh", "-c", PLACE, "sh", folder, *names])
@@ -186,18 +195,21 @@ class Application:
             return
         db, database = self._lab.shell(DATABASE), self._manifest.database
         db.must(["sh", "-c", DUMP_ACCOUNTS, "sh", database])
-
-        def put_back() -> None:
-            db.must(f"lab-daemon stop slurmdbd && mariadb {database} <{ACCOUNTS_DUMP}")
-            daemons.start(db, "slurmdbd")
-            # The controller keeps a copy of the accounts, which it reads when it starts.
-            self._ctl.must("lab-daemon stop slurmctld")
-            with contextlib.suppress(daemons.SlurmDied):
-                daemons.start(self._ctl, "slurmctld")
-
-        self._undo.callback(put_back)
+        self._undo.callback(self._put_accounts_back)
         for command in commands:
             reset.declare(self._lab, self._spec, ["sacctmgr", "--immediate", *command])
+
+    def _put_accounts_back(self) -> None:
+        db = self._lab.shell(DATABASE)
+        if not db.run_short(["test", "-e", ACCOUNTS_DUMP]).ok:
+            return
+        db.must(f"lab-daemon stop slurmdbd && mariadb {self._manifest.database} <{ACCOUNTS_DUMP}")
+        db.must(["rm", ACCOUNTS_DUMP])
+        daemons.start(db, "slurmdbd")
+        # The controller keeps a copy of the accounts, which it reads when it starts.
+        self._ctl.must("lab-daemon stop slurmctld")
+        with contextlib.suppress(daemons.SlurmDied):
+            daemons.start(self._ctl, "slurmctld")
 
     def _reserve(self, commands: list[list[str]]) -> None:
         for command in commands:
@@ -228,7 +240,7 @@ class Application:
             # They belong to a script that is gone, and must not fail a later check.
             self._undo.callback(LuaErrors(self._ctl).read_logs)
             words = "\n  ".join(dict.fromkeys(errors))
-            raise InputError(f"{spec.source}: a Lua script has an error. Slurm says:\n  {words}")
+            raise InputError(f"A Lua script has an error. Slurm says:\n  {words}")
 
     def _require_nodes(self, wanted: set[str]) -> None:
         if lost := sorted(wanted - self._usable_nodes()):

@@ -14,6 +14,7 @@ from slurmlab.core.errors import LabError, unknown
 from slurmlab.core.parallel import side_by_side
 from slurmlab.core.pool import PooledShell
 from slurmlab.core.shell import Shell
+from slurmlab.images import layers
 from slurmlab.images.engine import engine
 from slurmlab.lab import resources
 from slurmlab.scenarios.hosts import CONTROLLER, LOGIN, Host, with_nodes
@@ -25,6 +26,7 @@ T = TypeVar("T")
 
 MANIFEST = "/var/lib/slurm/lab.json"
 SPEC = "/var/lib/slurm/spec.json"
+STAGED = "/var/lib/slurm/staged"
 MAX_SHELLS_AHEAD = 8
 
 
@@ -40,6 +42,8 @@ class Member:
     status: str
     # The host's folders in it.
     mounts: list[str]
+    # Its image's label on the user's projects in it.
+    sources: str = ""
     # The container with the Slurm that this host had before its last upgrade.
     older: "Member | None" = None
 
@@ -96,6 +100,7 @@ class Lab:
                     running=it["State"] == "running",
                     status=it["Status"],
                     mounts=sorted(at["Destination"] for at in it["Mounts"] if at["Type"] == "bind"),
+                    sources=it["Labels"].get(layers.SOURCES, ""),
                     older=older,
                 )
             self._members = dict(sorted(found.items(), key=lambda it: (len(it[0]), it[0])))
@@ -116,6 +121,13 @@ class Lab:
     def image(self) -> str:
         """The image that the lab was started with. It is empty if the lab has no container."""
         return next((member.image for member in self.members().values()), "")
+
+    def require_current_packages(self) -> None:
+        for path in layers.edited_sources(self.member(CONTROLLER).sources):
+            raise LabError(
+                f"{path} was edited after lab_pip had put it into the lab {self.name}, which still "
+                "has the old code. Run `slurmlab down`, and start the lab again."
+            )
 
     def hosts(self, nodes: Iterable[str] | None = None) -> list[Host]:
         """Return the lab's hosts, or those that it would have with other compute nodes."""

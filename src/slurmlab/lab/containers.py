@@ -20,7 +20,8 @@ def bring_up(lab: Lab, hosts: list[Host], override: str) -> bool:
     for host, member in lab.members().items():
         if member.image != images.get(host, member.image):
             raise Refused(
-                f"The lab {lab.name} runs the image {member.image}, not {images[host]}. "
+                f"The lab {lab.name} runs the image {member.image}, not {images[host]}, so it "
+                "has another Slurm, base or packages. "
                 "Nothing was changed. Remove it with down.yml first, or choose another lab_name. "
                 "To go on with it, use scenario.yml, which takes the lab's own image."
             )

@@ -59,6 +59,8 @@ class LabContext:
         self._partition = partition
         self.lab = lab
         self.details: dict[str, str] = {}
+        # What the check gives an outcome for, beyond what is known before it runs.
+        self.covers: list[str] = []
         self._case = case
         self.expected = Expectations(release, lab.version)
         self._nodes = lab.nodes
@@ -163,6 +165,7 @@ class LabContext:
 
     def account_for(self, check: Check) -> None:
         check.details = self.details
+        check.covers = list(dict.fromkeys([*check.covers, *self.covers]))
         check.defects = self.expected.defects if check.outcome == "passed" else []
         if check.outcome in ("passed", "failed"):
             with contextlib.suppress(LabError):

@@ -53,6 +53,9 @@ def apply_edits(
     said = {it.kind: it.text for it in events}
     if "applied" not in said:
         raise InputError("apply changed nothing: the lab already had all of that")
+    for sentence in running_spec(lab).without_effect:
+        if any(f": {name} has no effect" in sentence for name in files):
+            raise InputError(f"apply: {sentence}")
     return said["applied"], said["notice"]
 
 

@@ -63,6 +63,9 @@ class LogReader:
                 lines = self._shell.run(part).stdout.splitlines()
                 if name.startswith("slurm") and name.endswith(".stderr"):
                     lines = self._not_logged(name, lines)
+                elif not name.startswith("slurm"):
+                    # munged and MariaDB say much that is of no account.
+                    lines = [it for it in lines if re.search(r"(?i)error[:\]]", it)]
                 entries += _stamped(
                     name, lines if most is None else lines[max(0, len(lines) - most) :]
                 )

@@ -24,7 +24,9 @@ MAX_SHOWN = 5
 
 def lua_errors_in(text: str) -> list[str]:
     lines = (line for line in text.splitlines() if LUA_ERROR.search(line))
-    return [re.sub(r"^(\S+?:\d+:)?\s*(\[\d{4}-[^\]]*\] )?", "", line).strip() for line in lines]
+    return [
+        re.sub(r"^([^\s\[]+?:\d+:)?\s*(\[\d{4}-[^\]]*\] )?", "", line).strip() for line in lines
+    ]
 
 
 def failure(errors: list[str]) -> SideEffect:

@@ -8,7 +8,7 @@ from docker.types import Mount, Ulimit
 
 from slurmlab.images.engine import engine
 from slurmlab.lab import daemons, resources, restart, staging
-from slurmlab.lab.cluster import Lab
+from slurmlab.lab.cluster import STAGED, Lab
 from slurmlab.lab.roles import unpack
 from slurmlab.scenarios.accounting import IMAGE_USERS
 from slurmlab.scenarios.hosts import CONTROLLER, DAEMONS, DATABASE
@@ -59,7 +59,7 @@ def configure(lab: Lab, host: str, spec: ClusterSpec) -> None:
     """Have the host's new Slurm read its files, and give them to all hosts that get that Slurm."""
     shell = lab.shell(host)
     staging.stage(lab, host, shell.must("slurmd -V").split()[-1], spec)
-    shell.must(f"cp -a {staging.STAGED}/. {CONFIG_DIR}/")
+    shell.must(f"cp -a {STAGED}/. {CONFIG_DIR}/")
 
 
 def uninstall(lab: Lab, host: str, step: int) -> None:

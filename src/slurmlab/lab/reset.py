@@ -12,10 +12,10 @@ from slurmlab.core.errors import InputError
 from slurmlab.core.shell import Shell
 from slurmlab.lab import daemons, fingerprint, jumps, logs, restart
 from slurmlab.lab.applied import mark_dirty
-from slurmlab.lab.cluster import Lab, Manifest
+from slurmlab.lab.cluster import STAGED, Lab, Manifest
 from slurmlab.lab.first_job import run_first_job
 from slurmlab.lab.roles import unpack
-from slurmlab.lab.staging import STAGED, digest, refusal
+from slurmlab.lab.staging import digest, refusal
 from slurmlab.scenarios.declared import (
     NOTHING,
     accounting_commands,

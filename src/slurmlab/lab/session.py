@@ -27,14 +27,15 @@ from slurmlab.lab.cluster import Lab
 from slurmlab.lab.context import LabContext
 from slurmlab.lab.playbooks import play
 from slurmlab.lab.roles import provision
-from slurmlab.lab.roles.record import Record
+from slurmlab.lab.roles.record import NOTHING_GIVEN, Record
 from slurmlab.lab.staging import missing_plugins
 from slurmlab.lab.switcher import Switcher
 from slurmlab.results.masking import Mask
 from slurmlab.results.model import Result
 from slurmlab.scenarios.hosts import CONTROLLER, LOGIN
 from slurmlab.scenarios.scenario import Scenario, read_scenario
-from slurmlab.scenarios.spec import make_spec
+from slurmlab.scenarios.scripts import LUA_KEYS, loaded_scripts
+from slurmlab.scenarios.spec import ClusterSpec, make_spec
 from slurmlab.slurm.releases import Release, release_data
 
 
@@ -63,8 +64,8 @@ class LabCluster:
         self._nodes = DEFAULT_NODES
         self._clock = ""
         self._roles: Record | None = None
-        # What each scenario that was entered says to no effect.
-        self._without_effect: dict[Path, list[str]] = {}
+        # Each scenario that was entered, as the lab has it.
+        self._specs: dict[Path, ClusterSpec] = {}
         self.mask = Mask(variables.slurm_conf)
         for number in (signal.SIGTERM, signal.SIGHUP):
             # As after Ctrl-C, the outcomes are then saved, and a lab of this run's is removed.
@@ -73,7 +74,7 @@ class LabCluster:
 
     @property
     def notes(self) -> list[str]:
-        ignored = dict.fromkeys(it for own in self._without_effect.values() for it in own)
+        ignored = dict.fromkeys(it for spec in self._specs.values() for it in spec.without_effect)
         said = [*self._switcher.notices, *ignored]
         return list(map(self.mask.text, said))
 
@@ -130,6 +131,8 @@ class LabCluster:
                     f"The lab {self.lab.name} runs the image {image}, not {wanted}. "
                     "Remove it with down.yml, or choose another --lab-name."
                 )
+        if self.claim().is_kept:
+            self.lab.require_current_packages()
         mounts.active(self.lab, [it.resolve() for it in self.variables.mounts])
         manifest = self.lab.manifest()
         if manifest and "lab_slurm_conf" not in self.variables.given:
@@ -148,9 +151,9 @@ class LabCluster:
     def _find_roles(self, key: str) -> None:
         name, image, nodes = self.lab.name, self.lab.image, len(self.lab.nodes)
         if roles := self.variables.roles:
-            self._roles = provision.provide(name, roles, image, nodes, {}, print)
+            self._roles = provision.provide(name, roles, image, nodes, NOTHING_GIVEN, print)
         elif key:
-            self._roles = provision.renewed(name, key, nodes, print)
+            self._roles = provision.renewed(name, key, nodes, NOTHING_GIVEN, print)
         self._switcher.roles = self._roles.key if self._roles else ""
 
     def cases(self, portable: Portable) -> list[Case]:
@@ -160,6 +163,9 @@ class LabCluster:
         result.slurm, result.image = self.version, self.image
         result.clock = self._clock
         result.roles = self._roles.names if self._roles else []
+        # A role's script counts as asked for, so a run that never loads it can't pass.
+        scripts = {it for spec in self._specs.values() for it in spec.role_files if it in LUA_KEYS}
+        result.asked = [*(result.asked or ()), *(f"script {it}" for it in sorted(scripts))]
         result.slurm_conf = self._switcher.overlay
         result.expect = str(self.variables.expect or "")
         result.notes += self.notes
@@ -171,7 +177,7 @@ class LabCluster:
         given, overlay = dict(self.variables.given), self._switcher.overlay
         given.pop("lab_keep", None)
         if self._roles:
-            if self._roles.has_variables or self._roles.request.variables is None:
+            if self._roles.variables or self._roles.request.variables is None:
                 return None  # pytest can give a role no variables and no vault.
             given["lab_roles"] = list(map(str, self._roles.request.roles))
         if self.variables.mounts:
@@ -223,6 +229,10 @@ class LabCluster:
                 raise LabError(
                     f"{scenario.source}: a node is out of service from the start. {states}"
                 )
+        spec = self._specs[scenario.folder]
+        context.covers = [
+            f"script {it}" for it in loaded_scripts(spec.role_files, spec.conf.settings)
+        ]
         context.clock.require_time(case.seconds if case else 0)
         if case and case.options and case.user == "alice":
             _require_a_way_in(context, scenario)
@@ -247,10 +257,10 @@ class LabCluster:
             if errors := lua.lua_errors_in(str(error)):
                 raise lua.failure(errors) from None
             raise
-        if scenario.folder not in self._without_effect:
+        if scenario.folder not in self._specs:
             roles = self._roles.changes() if self._roles else None
             spec = make_spec(scenario, overlay, self._nodes, self.lab.release, roles=roles)
-            self._without_effect[scenario.folder] = spec.without_effect
+            self._specs[scenario.folder] = spec
 
     def conclude(self) -> None:
         """The lab is removed only once the result is stored, so there is nothing to do yet."""

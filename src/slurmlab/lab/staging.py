@@ -11,7 +11,7 @@ from slurmlab.core.archives import archive
 from slurmlab.core.errors import InputError, nearest_name
 from slurmlab.core.paths import ROOT
 from slurmlab.core.shell import COMMAND_NOT_FOUND, Shell
-from slurmlab.lab.cluster import Lab
+from slurmlab.lab.cluster import STAGED, Lab
 from slurmlab.lab.roles import unpack
 from slurmlab.scenarios.hosts import CONTROLLER, LOGIN
 from slurmlab.scenarios.spec import CONFIG_DIR, PROGRAM_KEYS, ClusterSpec
@@ -23,7 +23,6 @@ NODE_PROGRAMS = {
     *("Prolog", "Epilog", "TaskProlog", "TaskEpilog"),
     *("HealthCheckProgram", "RebootProgram", "UnkillableStepProgram"),
 }
-STAGED = "/var/lib/slurm/staged"
 ROLE = ROOT / "roles" / "scenario"
 TEMPLATE = ROLE / "templates" / "slurm.conf.j2"
 

@@ -1,7 +1,7 @@
 """Keeps the passwords in a user's settings out of what is printed and stored."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from slurmlab.core.shapes import options_of
@@ -19,6 +19,15 @@ ASSIGNMENT = re.compile(
 LOGIN_IN_URL = re.compile(r"(://[^\s/:@]{0,200}:)[^\s/]{1,200}(?=@)")
 
 
+# What a user's roles took from a vault. They may have written it anywhere, so every mask has it.
+_OF_A_VAULT: set[str] = set()
+
+
+def hide_everywhere(secrets: Iterable[str]) -> None:
+    lines = (line.strip() for it in secrets for line in it.splitlines())
+    _OF_A_VAULT.update(it for it in lines if len(it) >= SHORTEST_MASKED_ANYWHERE)
+
+
 class Mask:
     def __init__(self, *settings: Mapping[str, Any]) -> None:
         self._secrets: set[str] = set()
@@ -31,7 +40,7 @@ class Mask:
                 self._secrets.update(it for it in found if len(it) >= SHORTEST_MASKED_ANYWHERE)
 
     def text(self, text: str) -> str:
-        for secret in sorted(self._secrets, key=len, reverse=True):
+        for secret in sorted(self._secrets | _OF_A_VAULT, key=len, reverse=True):
             text = text.replace(secret, MASK)
         return LOGIN_IN_URL.sub(rf"\1{MASK}", ASSIGNMENT.sub(_masked_assignment, text))
 

@@ -1,12 +1,17 @@
 """The commands that turn one scenario's accounts, QOS, users and reservations into another's."""
 
+from collections.abc import Collection
+
 from slurmlab.core.errors import InputError
+from slurmlab.core.shapes import options_of
 from slurmlab.scenarios.accounting import Accounting, Entries, words_of
+from slurmlab.slurm.settings import option_name
 
 # These tell a user's associations apart.
 IDENTITY = ("account", "partition")
 # slurmdbd makes these itself.
 BUILT_IN = {("qos", "normal"), ("account", "root")}
+AFRESH = "`slurmlab scenario` would start afresh with it."
 NOTHING = Accounting({}, {}, {})
 
 
@@ -43,6 +48,13 @@ def accounting_commands(old: Accounting, new: Accounting, source: str) -> list[l
             own = [it for it in words if it.lower().startswith(("defaultaccount=", "adminlevel="))]
             for place, part in ((where[:1], own), (where, [it for it in words if it not in own])):
                 commands += [["modify", "user", "where", *place, "set", *part]] if part else []
+    for user in {it[0] for it in known} & {it[0] for it in wanted}:
+        was, accounts = _accounts_of(old, user)[:1], _accounts_of(new, user)
+        # The first account is the default, and sacctmgr removes no default account.
+        is_named = any(key.lower() == "defaultaccount" for own in new.users[user] for key in own)
+        if was and accounts and was != accounts[:1] and not is_named:
+            default = f"DefaultAccount={accounts[0]}"
+            commands.append(["modify", "user", "where", f"name={user}", "set", default])
     return commands + removals
 
 
@@ -50,11 +62,18 @@ def reservation_commands(old: Entries, new: Entries, source: str) -> list[list[s
     """Return scontrol's arguments."""
     commands = [["delete", f"ReservationName={it}"] for it in old if it not in new]
     for name, options in new.items():
-        if words := _edits(old.get(name, {}), options, f"{source}: {name}"):
+        if words := _edits(old.get(name, {}), options, f"{source}: {name}", ["flags"]):
             commands.append(
                 ["update" if name in old else "create", f"ReservationName={name}", *words]
             )
     return commands
+
+
+def _accounts_of(accounting: Accounting, user: str) -> list[str]:
+    """Return a user's accounts. If a default is named, it comes first."""
+    pairs = [(key.lower(), it) for own in accounting.users[user] for key, it in own.items()]
+    kinds = ("defaultaccount", "account")
+    return [name for kind in kinds for key, it in pairs if key == kind for name in options_of(it)]
 
 
 def _associations(accounting: Accounting) -> dict[tuple[str, ...], dict[str, str]]:
@@ -66,12 +85,25 @@ def _associations(accounting: Accounting) -> dict[tuple[str, ...], dict[str, str
     return found
 
 
-def _edits(before: dict[str, str], after: dict[str, str], where: str) -> list[str]:
+def _edits(
+    before: dict[str, str], after: dict[str, str], where: str, adding: Collection[str] = ()
+) -> list[str]:
     kept = set(map(str.lower, after))
     for key in (it for it in before if it.lower() not in kept):
         raise InputError(
             f"{where}: {key} was taken out, and a running lab can't tell what it goes back to. "
-            "Give it a value, such as -1 for no limit, or switch with scenario.yml."
+            f"Give it a value, such as -1 for no limit. {AFRESH}"
         )
     earlier = {key.lower(): it for key, it in before.items()}
-    return words_of({key: it for key, it in after.items() if earlier.get(key.lower()) != it})
+    changed = {key: it for key, it in after.items() if earlier.get(key.lower()) != it}
+    for key, value in changed.items():
+        # Slurm adds these to what is there, where it replaces any other value.
+        if key.lower() in adding or "tres" in key.lower():
+            names = set(map(option_name, options_of(value)))
+            had = options_of(earlier.get(key.lower(), ""))
+            gone = [it for it in had if option_name(it) not in names and it != "-1"]
+            if gone and adding:
+                raise InputError(f"{where}: {gone[0]} can't be taken out of {key}. {AFRESH}")
+            own = [] if value == "-1" and gone else [value]
+            changed[key] = ",".join([*own, *(f"{option_name(it)}=-1" for it in gone)])
+    return words_of(changed)

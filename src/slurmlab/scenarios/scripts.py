@@ -67,6 +67,10 @@ def unused_files(
         yield f"{name} has no effect on Slurm, since no setting and no other file names it."
 
 
+def loaded_scripts(names: Iterable[str], settings: Mapping[str, str]) -> list[str]:
+    return [it for it in names if it in LUA_KEYS and _loads_lua(settings, LUA_KEYS[it])]
+
+
 def hides_lua_errors(settings: Mapping[str, str]) -> bool:
     is_quiet = settings.get("SlurmctldDebug", "").lower() in QUIET_LEVELS
     return is_quiet and any(_loads_lua(settings, key) for key in LUA_KEYS.values())

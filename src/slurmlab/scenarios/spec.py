@@ -180,6 +180,9 @@ def make_spec(
         ]
     )
     sentences = without_effect(lab_layers, scenario, overlay, settings, release)
+    # A role's file may be named by a file outside /etc/slurm, or by an Include.
+    unnamed = tuple(f": {name} has no effect on Slurm" for name in (roles.files if roles else ()))
+    sentences = [it for it in sentences if not any(words in it for words in unnamed)]
     if hides_lua_errors(settings):
         settings["SlurmctldDebug"] = "info"
         sentences.append("SlurmctldDebug is raised to info, at which Slurm logs all errors of Lua.")

@@ -50,6 +50,8 @@ class UpgradeCluster:
         self._twins = twins_among(folders, variables.slurm_conf)
         self._scenario = read_scenario(folders[0])
         self.mask = Mask(variables.slurm_conf, self._scenario.slurm_conf)
+        # Loading them teaches the mask their secrets.
+        self._roles = [Record.load(it.roles) for it in self._plan.builds if it.roles]
         self.notes: list[str] = []
         self.is_private = bool(self._twins)
         self._rehearsal: Rehearsal | None = None
@@ -110,7 +112,7 @@ class UpgradeCluster:
         last = self._plan.builds[-1]
         result.slurm, result.image, result.clock = last.version, {"tag": last.image}, "real"
         result.slurm_conf = self._variables.slurm_conf
-        result.roles = Record.load(last.roles).names if last.roles else []
+        result.roles = self._roles[0].names if self._roles else []
         result.upgrade = {"versions": [it.version for it in self._plan.builds]}
         if self._rehearsal:
             result.upgrade |= self._rehearsal.for_a_result(self._stages)

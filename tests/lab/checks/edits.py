@@ -19,7 +19,7 @@ def test_settings_and_lua_change_under_a_job(slurm, gate, apply):
     assert slurm.submit().record().fields["Comment"] == "one"
     assert apply(files={"job_submit.lua": NAMING.format("two")}) == ""
     assert slurm.submit().record().fields["Comment"] == "two"
-    with pytest.raises(LabError, match="a Lua script has an error"):
+    with pytest.raises(LabError, match="Lua script has an error"):
         apply(files={"job_submit.lua": "error('no')"})
     assert slurm.submit().record().fields["Comment"] == "two"
 

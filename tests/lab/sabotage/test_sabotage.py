@@ -43,7 +43,8 @@ def test_live_each_thing_first(upgrade, admin):
     on_nodes(upgrade, f"pkill -CONT -f {job('suspended').folder}/scrip[t]")
     admin.must("scancel", f"{job('two-node-step').id}.0", f"{job('array').id}_7", job("victim").id)
     job("held").release()
-    admin.must("scontrol", "update", f"ReservationName={RESERVATION}", "Duration=30")
+    later = ["Users=bob", "Nodes=n1", "StartTime=now+400days", "Duration=1", "Flags=IGNORE_JOBS"]
+    admin.must("scontrol", "create", f"ReservationName={RESERVATION}-2", *later)
     admin.must("scontrol", "update", "NodeName=n3", "State=DRAIN", "Reason=another")
     admin.must("sacctmgr", "--immediate", "modify", "qos", QOS, "set", "MaxWall=9-0")
     admin.must("sacctmgr", "--immediate", "modify", "account", USAGE_ACCOUNT, "set", "RawUsage=0")

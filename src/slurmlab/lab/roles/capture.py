@@ -17,8 +17,8 @@ from slurmlab.core.processes import Say
 from slurmlab.images import store
 from slurmlab.images.engine import engine
 from slurmlab.images.outside import download_settings
-from slurmlab.lab import daemons, fingerprint, resources, restart, staging
-from slurmlab.lab.cluster import Lab
+from slurmlab.lab import daemons, fingerprint, resources, restart
+from slurmlab.lab.cluster import STAGED, Lab
 from slurmlab.lab.roles import record, settings
 from slurmlab.lab.roles.play import run_roles
 from slurmlab.lab.roles.record import Record, Request
@@ -38,7 +38,7 @@ def capture(lab: Lab, request: Request, stem: str, folder: Path, tell: Say) -> R
     environment = _open_network(lab)
     lab.on_each(hosts, lambda shell: shell.must("lab-changes begin"))
     with contextlib.chdir(request.folder if Path(request.folder).is_dir() else Path.cwd()):
-        read = run_roles(lab, request, environment, tell)
+        read, secrets = run_roles(lab, request, environment, tell)
     # What was edited meanwhile may have been read before the edit, so it counts as changed.
     inputs = {str(it): "" if _is_newer(it, began) else record.digest_of(it) for it in sorted(read)}
     after = _conf(lab)
@@ -56,7 +56,7 @@ def capture(lab: Lab, request: Request, stem: str, folder: Path, tell: Say) -> R
     _require_only_files(lab, before == after)
     kept = dataclasses.replace(request, variables=None) if vault.passwords() else request
     key = f"{stem}-{store.digest(inputs, began)[:16]}"
-    return Record(key, kept, bool(request.variables), inputs, conf)
+    return Record(key, kept, list(request.variables or ()), inputs, conf, secrets)
 
 
 def _is_newer(path: Path, moment: float) -> bool:
@@ -114,7 +114,7 @@ def _require_only_files(lab: Lab, has_same_conf: bool) -> None:
     except daemons.SlurmDied as error:
         raise InputError(f"lab_roles: after the roles, Slurm does not start: {error}") from None
     # The roles' slurm.conf may turn accounting off, which would look like a change of all accounts.
-    lab.shell(CONTROLLER).must(["cp", f"{staging.STAGED}/slurm.conf", CONFIG_DIR])
+    lab.shell(CONTROLLER).must(["cp", f"{STAGED}/slurm.conf", CONFIG_DIR])
     parts = NOT_IN_FILES if has_same_conf else NOT_IN_FILES - {"partitions", "nodes"}
     if changed := sorted(parts.intersection(fingerprint.changed_parts(lab, manifest))):
         raise InputError(

@@ -6,16 +6,19 @@ import os
 import site
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from slurmlab.core import channel, pool
+import yaml
+
+from slurmlab.core import channel, pool, vault
 from slurmlab.core.errors import InputError
 from slurmlab.core.paths import PACKAGE, ROOT, SCRATCH_PREFIX, scratch_folder
 from slurmlab.core.processes import Say, python_module
 from slurmlab.lab.cluster import Lab
 from slurmlab.lab.playbooks import handing_on, untemplated
 from slurmlab.lab.roles.record import Request
+from slurmlab.results.masking import hide_everywhere
 from slurmlab.scenarios.hosts import DAEMONS
 
 TAG = "slurmlab-role-"
@@ -23,8 +26,13 @@ TAG = "slurmlab-role-"
 VARIABLE_FOLDERS = ("group_vars", "host_vars")
 
 
-def run_roles(lab: Lab, request: Request, environment: Mapping[str, str], tell: Say) -> set[Path]:
-    """Return the files and the folders that they read. Each task gets the `environment`."""
+def run_roles(
+    lab: Lab, request: Request, environment: Mapping[str, str], tell: Say
+) -> tuple[set[Path], list[str]]:
+    """Return the files and folders that they read, and their secrets.
+
+    Each task gets the `environment`.
+    """
 
     def listener(event: channel.Event) -> None:
         if event.kind == "progress":
@@ -51,10 +59,15 @@ def run_roles(lab: Lab, request: Request, environment: Mapping[str, str], tell: 
             listener,
             _settings(request, folders, scratch) | pool.share(),
         )
+        entries = set(map(os.fsdecode, (scratch / "read").read_bytes().split(b"\0")[:-1]))
+        secrets = [text for it in entries if it[0] == "s" for text in _secrets_in(it[1:])]
+        # A file of variables that was encrypted as a whole has been decrypted before this play.
+        secrets += _texts(request.variables) if vault.passwords() else []
+        hide_everywhere(secrets)
         if done.status:
             words = done.first("error") or "\n".join(done.output[-30:]).strip()
             raise InputError(f"lab_roles: {words}")
-        read = _inputs((scratch / "read").read_bytes())
+    read = _inputs(it for it in entries if it[0] != "s")
     ran = {it.text for it in done.events if it.kind == "role"}
     for number, role in enumerate(request.roles):
         if f"{TAG}{number}" not in ran:
@@ -62,7 +75,22 @@ def run_roles(lab: Lab, request: Request, environment: Mapping[str, str], tell: 
                 f"lab_roles: no task of {role.name} ran on any host. Check its conditions. "
                 f"The lab's groups are {', '.join(DAEMONS)} and lab."
             )
-    return {*folders, *(at / it for at in projects for it in VARIABLE_FOLDERS), *read}
+    return {*folders, *(at / it for at in projects for it in VARIABLE_FOLDERS), *read}, secrets
+
+
+def _secrets_in(plain: str) -> list[str]:
+    """Return a decrypted text, and its values if it is a file of variables."""
+    try:
+        return [plain, *_texts(yaml.load(plain, yaml.CBaseLoader))]
+    except yaml.YAMLError:
+        return [plain]
+
+
+def _texts(value: object) -> list[str]:
+    if isinstance(value, dict | list):
+        items = value.values() if isinstance(value, dict) else value
+        return [text for it in items for text in _texts(it)]
+    return [value] if isinstance(value, str) and not value.startswith(vault.HEADER) else []
 
 
 def _inventory(lab: Lab) -> dict[str, object]:
@@ -104,13 +132,13 @@ def _settings(request: Request, folders: list[Path], scratch: Path) -> dict[str,
     }
 
 
-def _inputs(listing: bytes) -> set[Path]:
+def _inputs(entries: Iterable[str]) -> set[Path]:
     """Return what the play read of the user's. A role counts as a whole, for its new files."""
     programs = (sys.prefix, sys.base_prefix, site.getusersitepackages(), PACKAGE, ROOT / "plugins")
     others = tuple(f"{it}/" for it in (*programs, "/dev", "/proc", "/sys"))
     others += (str(Path(tempfile.gettempdir(), SCRATCH_PREFIX)),)
     found = set()
-    for entry in map(os.fsdecode, set(listing.split(b"\0")[:-1])):
+    for entry in entries:
         path = Path(entry[1:])
         if entry[1:].startswith(others) or path.suffix == ".pyc":
             continue

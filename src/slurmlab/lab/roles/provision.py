@@ -5,13 +5,13 @@ import dataclasses
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import filelock
 
 from slurmlab.cluster.roles import UsersRole, search_path
-from slurmlab.core import progress
+from slurmlab.core import progress, vault
 from slurmlab.core.errors import InputError
 from slurmlab.core.paths import user_cache
 from slurmlab.core.processes import Say
@@ -22,34 +22,47 @@ from slurmlab.lab.cluster import Lab
 from slurmlab.lab.playbooks import play
 from slurmlab.lab.roles import record
 from slurmlab.lab.roles.capture import capture
-from slurmlab.lab.roles.record import Record, Request
+from slurmlab.lab.roles.record import Given, Record, Request
 
 
 def provide(
-    name: str, roles: Sequence[UsersRole], image: str, nodes: int, own: dict[str, Any], say: Say
+    name: str, roles: Sequence[UsersRole], image: str, nodes: int, given: Given, say: Say
 ) -> Record:
-    """Return what the roles change on a lab of this image and size. `own` has their variables."""
+    """Return what the roles change on a lab of this image and size."""
     paths = {it: search_path(it) for it in ("roles", "collections")}
-    return _provide(name, Request(list(roles), image, nodes, own, paths, str(Path.cwd())), say)
+    own, here = given.variables, str(Path.cwd())
+    return _provide(
+        name, Request(list(roles), image, nodes, own, given.digests(), paths, here), say
+    )
 
 
-def renewed(name: str, key: str, nodes: int, say: Say) -> Record:
-    """Return a lab's record, or a new one if the roles were edited or the lab has grown."""
+def renewed(name: str, key: str, nodes: int, given: Given, say: Say) -> Record:
+    """Return a lab's record, or a new one for edited roles, other variables or more nodes."""
     found = Record.load(key)
-    if found.request.nodes >= nodes and found.is_current:
+    last = found.request
+    variables, files = (last.variables or {}) | given.variables, last.files | given.digests()
+    is_same = variables == (last.variables or {}) and last.nodes >= nodes
+    if is_same and found.is_current:
         return found
-    if found.request.variables is None:
+    # A vault's password is not stored, and neither are the variables that came with one.
+    lacks = [f"-e @{file}" for file, it in files.items() if record.digest_of(Path(file)) != it]
+    if last.variables is None:
+        lacks += [f"the variable {it}" for it in found.variables if it not in variables]
+        lacks += [] if vault.passwords() else ["the vault's password"]
+    if lacks:
         raise InputError(
-            f"The roles {', '.join(found.names)} must run again, since they were edited or the lab "
-            "needs more nodes. Give lab_roles again, with their variables and the vault's password."
+            f"The roles {', '.join(found.names)} must run again, since their inputs have changed. "
+            f"Give {', '.join(lacks)} again, to `slurmlab apply` or `slurmlab scenario`."
         )
-    larger = dataclasses.replace(found.request, nodes=max(nodes, found.request.nodes))
-    return _provide(name, larger, say)
+    wanted = dataclasses.replace(
+        last, variables=variables, files=files, nodes=max(nodes, last.nodes)
+    )
+    return _provide(name, wanted, say)
 
 
 def _provide(name: str, request: Request, say: Say) -> Record:
     ours = record.digest_of(Path(__file__).parent)
-    stem = store.digest(engine().images.get(request.image).id, repr(request), ours)[:16]
+    stem = store.digest(engine().images.get(request.image).id, asdict(request), ours)[:16]
     record.home().mkdir(mode=0o700, parents=True, exist_ok=True)
     with filelock.FileLock(user_cache() / "locks" / f"roles-{stem}"):
         for folder in record.home().glob(f"{stem}-*"):

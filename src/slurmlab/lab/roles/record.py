@@ -6,7 +6,7 @@ import json
 import os
 import tarfile
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from slurmlab.cluster.roles import UsersRole
 from slurmlab.core.errors import InputError, LabError
 from slurmlab.core.paths import user_cache
 from slurmlab.images import store
+from slurmlab.results.masking import hide_everywhere
 from slurmlab.scenarios.roles import ConfChanges, RoleChanges
 
 FILE = "record.json"
@@ -27,12 +28,28 @@ def home() -> Path:
 
 
 @dataclass(frozen=True)
+class Given:
+    """The variables that a user gave a playbook beside the lab's, and the files among them."""
+
+    variables: dict[str, Any] = field(default_factory=dict)
+    files: list[Path] = field(default_factory=list)
+
+    def digests(self) -> dict[str, str]:
+        return {str(it): digest_of(it) for it in self.files}
+
+
+NOTHING_GIVEN = Given()
+
+
+@dataclass(frozen=True)
 class Request:
     roles: list[UsersRole]
     image: str
     nodes: int
     # The user's variables. It is None in a record whose run had a vault password.
     variables: dict[str, Any] | None
+    # The digest of each file that gave some of them, as -e @FILE.
+    files: dict[str, str]
     # Where Ansible looks for further roles and for collections, and where it was started.
     paths: dict[str, list[str]]
     folder: str
@@ -42,10 +59,13 @@ class Request:
 class Record:
     key: str
     request: Request
-    has_variables: bool
+    # The names of the user's variables.
+    variables: list[str]
     # The digest of each file and folder that the play read.
     inputs: dict[str, str]
     conf: ConfChanges
+    # What the play took from a vault. The archives may hold it too.
+    secrets: list[str]
 
     @classmethod
     def load(cls, key: str) -> "Record":
@@ -55,6 +75,7 @@ class Record:
             raise LabError(
                 "What this lab's roles changed is no longer in the cache. Give lab_roles again."
             ) from None
+        hide_everywhere(data["secrets"])
         roles = [UsersRole(**it) for it in data["request"]["roles"]]
         request = Request(**data["request"] | {"roles": roles})
         return cls(**data | {"request": request, "conf": ConfChanges(**data["conf"])})
@@ -68,7 +89,8 @@ class Record:
 
     @property
     def is_current(self) -> bool:
-        return all(digest_of(Path(path)) == it for path, it in self.inputs.items())
+        read = self.inputs | self.request.files
+        return all(digest_of(Path(path)) == it for path, it in read.items())
 
     def archive(self, part: str) -> Path:
         """Return the tar archive of a host, of `config`, or of the other `shared` folders."""

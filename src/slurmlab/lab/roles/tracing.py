@@ -1,6 +1,7 @@
-"""Run as a module, this is ansible-playbook, and it lists each file that it reads.
+"""Run as a module, this is ansible-playbook, and it lists what it reads and decrypts.
 
-A role may take a file from anywhere, and must run again when that has changed.
+A role may take a file from anywhere, and must run again when that has changed. What it takes from
+a vault must stay out of the reports.
 """
 
 import os
@@ -17,6 +18,16 @@ def _trace(listing: int) -> None:
             os.write(listing, (b"f" if is_read else b"g") + path + b"\0")
 
     sys.addaudithook(hear)
+    from ansible.parsing.vault import VaultLib
+
+    decrypt: Any = VaultLib.decrypt_and_get_vault_id
+
+    def noting(*arguments: Any) -> Any:
+        found = decrypt(*arguments)
+        os.write(listing, b"s" + found[0].replace(b"\0", b"\n") + b"\0")
+        return found
+
+    VaultLib.decrypt_and_get_vault_id = noting  # type: ignore[method-assign]
 
 
 if __name__ == "__main__":
