@@ -46,7 +46,7 @@ def test_live_each_thing_first(upgrade, admin):
     later = ["Users=bob", "Nodes=n1", "StartTime=now+400days", "Duration=1", "Flags=IGNORE_JOBS"]
     admin.must("scontrol", "create", f"ReservationName={RESERVATION}-2", *later)
     admin.must("scontrol", "update", "NodeName=n3", "State=DRAIN", "Reason=another")
-    admin.must("sacctmgr", "--immediate", "modify", "qos", QOS, "set", "MaxWall=9-0")
+    admin.must("sacctmgr", "--immediate", "modify", "qos", QOS, "set", "GrpTRES=cpu=999")
     admin.must("sacctmgr", "--immediate", "modify", "account", USAGE_ACCOUNT, "set", "RawUsage=0")
     sql(upgrade, f"delete from lab_job_table where id_job = {job('fair-share').id}")
     for name in ("two-node-step", "victim", "held"):
