@@ -225,6 +225,7 @@ def test_the_collection_runs_from_a_users_playbook_with_no_configuration_of_ours
     assert "00:07:00" in lab.checks("failed")["test_default_time_limit"], done.stdout
     assert list(lab.checks("passed")) == ["test_scratch_folder"]
     assert done.returncode and done.stdout.splitlines()[-1].startswith("Results: ")
+    assert "FAILED!" not in done.text and "PLAY RECAP" not in done.text
     skipping = run(BIN / "ansible-playbook", "slurmlab.lab.lab", "-tx", **here | {"check": False})
     assert "has no tags" in skipping.text
     assert "lab_slurm" in run(BIN / "ansible-doc", "slurmlab.lab.lab_image", **here).text

@@ -11,6 +11,7 @@ from ansible.plugins.callback import CallbackBase
 
 from slurmlab.app import terminal
 from slurmlab.app.guard import Guard
+from slurmlab.app.plain_errors import plain_errors
 from slurmlab.core import channel, pool
 from slurmlab.lab import playbooks
 
@@ -52,6 +53,8 @@ class CallbackModule(CallbackBase):
         guard.clean_up_if_interrupted()
         if not channel.is_open():
             self._board = self._shown.enter_context(terminal.shown())
+            if not self._display.verbosity:
+                self._shown.enter_context(plain_errors())
         pool.share()
         guard.load_filters()
         # Each task is a fork, in which collecting garbage would copy all of Ansible's memory.

@@ -31,7 +31,7 @@ MODULES = (
 )
 PLUGINS = (
     ("action", "ansible.builtin.normal"),
-    ("callback", "lab_terminal"),
+    ("callback", "default"),
     ("connection", "local"),
     ("inventory", "host_list"),
     ("shell", "sh"),
