@@ -106,6 +106,9 @@ class Application:
             if not self._for_a_check:
                 self._save(by_hand, say)
             self._try()
+        elif self._spec.roles:
+            # An apply that was cut short may have given some hosts other roles.
+            unpack.onto_hosts(lab, self._spec.roles)
         self._commit(by_hand)
         done = DONE[self.action].format(", ".join(self._causes))
         roles = " or in your roles" if self._spec.roles else ""
