@@ -106,6 +106,7 @@ def test_each_edit_takes_effect_with_the_least_that_it_needs(lab, version):
     assert "changed=0" in lab.play("up", slurm=version, scenario=editor.folder).text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("version", VERSIONS)
 def test_a_mistake_leaves_the_lab_as_it_was(lab, version):
     editor = Editor(lab, version)

@@ -56,6 +56,7 @@ def test_the_example_passes_and_its_checks_fail_without_the_role(lab):
     assert len(lab.checks("failed")) == 2
 
 
+@pytest.mark.slow
 def test_an_ordinary_role_runs_once_and_holds_on_every_node_after_every_switch(lab):
     restart = "- {name: Restart slurmd, service: {name: slurmd, state: restarted}}"
     mine = role(lab, SITE_ROLE, handlers=restart)
@@ -94,6 +95,7 @@ def test_an_ordinary_role_runs_once_and_holds_on_every_node_after_every_switch(l
     assert on(lab, "n1", "cat /opt/outside") == "second"
 
 
+@pytest.mark.slow
 def test_an_edit_of_a_role_is_applied_under_a_live_job_and_a_broken_one_is_not(lab):
     lab.play("up", roles=role(lab, "- copy: {content: one, dest: /etc/one}"))
     job = lab.shell("sbatch --parsable --wrap='tail -f /dev/null'").text
@@ -164,6 +166,7 @@ def test_a_role_installs_packages_for_parallel_labs_the_matrix_and_an_upgrade(la
     assert {"test_bc[before]", "test_bc[commands]"} <= lab.checks("passed").keys()
 
 
+@pytest.mark.slow
 def test_a_secret_stays_out_of_the_report_and_a_script_must_be_loaded(lab):
     lua = "local hook = '{{ word }}'"
     mine = role(lab, f'- copy: {{content: "{lua}", dest: /etc/slurm/job_submit.lua}}')

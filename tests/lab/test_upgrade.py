@@ -51,7 +51,7 @@ def test_an_upgrade_with_a_dump_and_a_users_checks(lab):
     assert (counts["jobs"], counts["steps"], counts["users"], counts["QOS"]) == (500, 1000, 3, 2)
     seen = [it["observed"]["commands"] for it in result["checks"] if "that_i_see" in it["id"]]
     assert seen == [*["24.11"] * 5, "26.05"]
-    assert "converted it in" in (lab.reports / "report.html").read_text()
+    assert f"converted {dump.name} in" in (lab.reports / "report.html").read_text()
     assert PRIVATE not in done.stdout + all_text(lab)
     assert lab.leftovers() == []
 
