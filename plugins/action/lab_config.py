@@ -21,9 +21,7 @@ class ActionModule(LabAction):
                 spec = ClusterSpec.from_data(arguments["spec"])
                 earlier = arguments.get("previous", {}).get("roles", "")
                 with contextlib.ExitStack() as undo:
-                    if spec.roles:
-                        undo.callback(unpack.onto_hosts, lab, earlier)
-                        unpack.onto_hosts(lab, spec.roles)
+                    unpack.on_trial(lab, spec.roles, earlier, undo)
                     staging.stage(lab, CONTROLLER, lab.version, spec, Path(arguments["template"]))
                     undo.pop_all()
             case "live":

@@ -145,9 +145,7 @@ class Application:
         accounting, reservations = changes.accounting, changes.reservations
         try:
             with self._undo:
-                if spec.roles:
-                    self._undo.callback(unpack.onto_hosts, lab, self._manifest.roles)
-                    unpack.onto_hosts(lab, spec.roles)
+                unpack.on_trial(lab, spec.roles, self._manifest.roles, self._undo)
                 staging.stage(lab, CONTROLLER, lab.version, spec)
                 mark_dirty(lab)
                 self._undo.callback(lab.write_manifest, self._manifest)

@@ -12,7 +12,7 @@ from slurmlab.core.errors import InputError
 from slurmlab.lab.apply import running_spec
 from slurmlab.lab.cluster import Lab
 from slurmlab.scenarios.scenario import DESCRIPTION_FILE, KEYS, read_scenario
-from slurmlab.slurm.settings import Layer, merge, read_layer
+from slurmlab.slurm.settings import Layer, merge, read_layer, replaced
 
 # It runs apply.yml with these variables, and tells the listener of its events.
 Play = Callable[[Mapping[str, object], Callable[[Event], None]], None]
@@ -37,7 +37,7 @@ def apply_edits(
     if "partitions" in keys and not description.get("partitions"):
         description["partitions"] = spec.conf.partitions
     description = _merged(description, keys)
-    description["slurm_conf"] = _without(description.get("slurm_conf"), final) | final
+    description["slurm_conf"] = replaced(description.get("slurm_conf") or {}, final)
     folder = scratch / spec.scenario
     folder.mkdir()
     (folder / DESCRIPTION_FILE).write_text(json.dumps(description), encoding="utf-8")
@@ -48,7 +48,7 @@ def apply_edits(
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(_bytes(content))
     events: list[Event] = []
-    overlay = _without(spec.overlay, final) | final
+    overlay = replaced(spec.overlay, final)
     play({"lab_scenario": str(folder), "lab_slurm_conf": overlay}, events.append)
     said = {it.kind: it.text for it in events}
     if "applied" not in said:
@@ -59,19 +59,15 @@ def apply_edits(
     return said["applied"], said["notice"]
 
 
-def _without(layer: Mapping[str, Any] | None, keys: Mapping[str, object]) -> dict[str, Any]:
-    dropped = set(map(str.lower, keys))
-    return {key: it for key, it in (layer or {}).items() if key.lower() not in dropped}
-
-
 def _merged(old: Any, new: Any) -> Any:
     """Merge mappings at every depth. None removes a key."""
     if not isinstance(old, Mapping) or not isinstance(new, Mapping):
         return new
     earlier = {key.lower(): it for key, it in old.items()}
     own = {key: _merged(earlier.get(key.lower()), it) for key, it in new.items() if it is not None}
+    named = set(map(str.lower, new))
     # What was there keeps its place, since the order of users decides their uids.
-    return {key: it for key, it in old.items() if key in own or key in _without(old, new)} | own
+    return {key: it for key, it in old.items() if key in own or key.lower() not in named} | own
 
 
 def _bytes(content: str | bytes | Path) -> bytes:

@@ -91,7 +91,7 @@ class Changes:
         causes += ["the nodes"] if self.nodes else []
         if causes:
             return "restart", causes
-        # Roles may have added users too, and slurmctld remembers that it did not know them.
+        # slurmctld remembers that it did not know a user.
         return ("reconfigure" if read_at_start or self.has_other_users else ""), []
 
     def obstacle(self) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from slurmlab.scenarios.scenario import Scenario
-from slurmlab.slurm.settings import Layer
+from slurmlab.slurm.settings import Layer, replaced
 
 
 @dataclass(frozen=True)
@@ -34,16 +34,11 @@ class RoleChanges:
             if layer is None:
                 partitions.pop(name, None)
             elif name in partitions or name not in default_partitions:
-                partitions[name] = _replaced(partitions.get(name, {}), layer)
+                partitions[name] = replaced(partitions.get(name, {}), layer)
         return dataclasses.replace(
             scenario,
             files=scenario.files | self.files,
-            slurm_conf=_replaced(scenario.slurm_conf, self.conf.settings),
-            node=_replaced(scenario.node, self.conf.node),
+            slurm_conf=replaced(scenario.slurm_conf, self.conf.settings),
+            node=replaced(scenario.node, self.conf.node),
             partitions=partitions,
         )
-
-
-def _replaced(layer: Layer, changes: Layer) -> Layer:
-    keys = set(map(str.lower, changes))
-    return {key: it for key, it in layer.items() if key.lower() not in keys} | changes

@@ -93,6 +93,12 @@ def merge(layers: Iterable[Layer]) -> dict[str, str]:
     return dict(merged.values())
 
 
+def replaced(layer: Layer, changes: Layer) -> Layer:
+    """Return one layer in which each changed key, in any letter case, has only its new value."""
+    keys = set(map(str.lower, changes))
+    return {key: it for key, it in layer.items() if key.lower() not in keys} | changes
+
+
 def _merge_options(earlier: str, changes: list[str]) -> str:
     options: dict[str, str] = {}
     for option in options_of(earlier):

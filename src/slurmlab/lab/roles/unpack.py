@@ -1,5 +1,6 @@
 """Gives a lab's hosts what the roles changed."""
 
+import contextlib
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -27,6 +28,13 @@ def onto_hosts(lab: Lab, key: str, hosts: Iterable[str] | None = None) -> None:
                 lab.stream(shell.host, f"lab-changes unpack '{key}'", file)
 
     lab.on_each(lab.members() if hosts is None else hosts, unpack)
+
+
+def on_trial(lab: Lab, key: str, earlier: str, undo: contextlib.ExitStack) -> None:
+    """Do that if there are roles, and add the way back to the `earlier` ones to `undo`."""
+    if key:
+        undo.callback(onto_hosts, lab, earlier)
+        onto_hosts(lab, key)
 
 
 def into_folder(lab: Lab, key: str, part: str, folder: str, host: str = CONTROLLER) -> None:
